@@ -72,3 +72,52 @@ def test_real_sections_agree_with_their_authors(data, tmp_path, name, width, dep
 def test_light_that_falls_off_to_one_side_does_not_lose_the_plate():
     dimmed = section() * np.interp(np.arange(864), [550, 864], [1, 0.55])
     assert measured(dimmed.astype(np.uint8)).mm == pytest.approx(measured(section()).mm, abs=0.03)
+
+
+def turned(grey, degrees):
+    turn = cv2.getRotationMatrix2D((432, 324), degrees, 1)
+    return cv2.warpAffine(grey, turn, (864, 648), None, cv2.INTER_LANCZOS4, cv2.BORDER_REFLECT)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda grey: turned(grey, 3.5),
+        lambda grey: turned(grey, -10),
+        lambda grey: np.where(grey == 50, 220, grey).astype(np.uint8),
+    ],
+    ids=["tilted", "tilted back", "light mount"],
+)
+def test_how_the_plate_is_mounted_changes_nothing(change):
+    assert measured(change(section())).mm == pytest.approx(measured(section()).mm, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("grey", "cause"),
+    [
+        (turned(section(), 25), "15 degrees"),
+        (cv2.convertScaleAbs(section(), alpha=1.62), "overexposed"),
+    ],
+)
+def test_a_picture_that_would_be_mismeasured_is_refused(grey, cause):
+    with pytest.raises(find.NoSection, match=cause):
+        measured(grey)
+
+
+@pytest.mark.parametrize("name", ["4a", "6a"])
+def test_scratched_bare_plate_is_no_weld(data, name):
+    picture = sections.read(data / "section" / "laser-butt" / f"{name}.jpg", Scale(1))
+    quarter = picture.shape[1] // 4
+    with pytest.raises(find.NoSection, match="no weld"):
+        find.find(np.pad(picture[:, :quarter], ((0, 0), (0, 3 * quarter), (0, 0)), "symmetric"))
+
+
+def test_the_root_gives_the_tilt_where_the_face_is_lost():
+    lines = {
+        "root": np.array([[0, 300], [800, 300]]),
+        "haz-left": np.array([[340, 0], [340, 300]]),
+        "haz-right": np.array([[460, 0], [460, 300]]),
+    }
+    turn = cv2.getRotationMatrix2D((0, 0), 10, 1)[:, :2]
+    result = single.measure({name: at @ turn for name, at in lines.items()}, Scale(0.01))
+    assert result.mm == pytest.approx({"haz_width_mm": 1.2})

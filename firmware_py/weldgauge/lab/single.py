@@ -61,12 +61,12 @@ def _toes(lines: Lines) -> Array | None:
     return None
 
 
-def _plates(lines: Lines) -> list[Array]:
-    """Slope and offset of the face left and right of the weld, or nothing."""
-    if "face" not in lines or (toes := _toes(lines)) is None:
+def _plates(lines: Lines, surface: str = "face") -> list[Array]:
+    """Slope and offset of a surface left and right of the weld, or nothing."""
+    if surface not in lines or (toes := _toes(lines)) is None:
         return []
-    x, fits = lines["face"][:, 0], []
-    for side in (lines["face"][x < toes[0]], lines["face"][x > toes[1]]):
+    x, fits = lines[surface][:, 0], []
+    for side in (lines[surface][x < toes[0]], lines[surface][x > toes[1]]):
         if len(side) < 20:
             return []
         even = np.linspace(side[:, 0].min(), side[:, 0].max(), 200)
@@ -93,7 +93,7 @@ def axes_of(plate: Plate, pixel: Points, slope: float) -> Array:
 
 def _levelled(lines: Lines, plate: Plate) -> Lines:
     """In millimetres, with x along the plate and y into it."""
-    slope = float(np.mean([fit[0] for fit in _plates(lines)] or [0]))
+    slope = float(np.mean([fit[0] for fit in _plates(lines) or _plates(lines, "root")] or [0]))
     axes = axes_of(plate, np.vstack(list(lines.values())).mean(axis=0), slope)
     return {name: plate.to_mm(line) @ axes for name, line in lines.items()}
 
