@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 KERNELS := setup.py $(wildcard ext/*)
 
-.PHONY: install demo test lint test-checked test-install test-installer test-aarch64 bench docs clean
+.PHONY: install demo test lint test-checked test-train test-install test-installer test-aarch64 bench docs clean
 
 install: .venv/built
 
@@ -36,6 +36,14 @@ test-checked: install
 	WELDGAUGE_CHECKED=1 $(BIN)/python -W ignore setup.py --quiet build \
 		--build-base build/checked --build-lib build/checked/lib
 	WELDGAUGE_CHECKED=1 PYTHONPATH=build/checked/lib $(BIN)/pytest -q tests/kernels
+
+.venv/train: .venv/installed
+	$(PIP) --editable '.[train]'
+	touch $@
+
+# Both networks, trained briefly. The `train` extra is several gigabytes.
+test-train: install .venv/train
+	$(BIN)/pytest tests/training.py
 
 # The last commit, installed outside the checkout from a wheel and from a git URL.
 test-install: install

@@ -46,6 +46,13 @@ def read_toml(path: Path, limit_mb: float) -> dict[str, Any]:
         raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
 
 
+def read_json(path: Path, shape: type[T], limit_mb: float, noun: str) -> T:
+    try:
+        return msgspec.json.decode(read_bytes(path, limit_mb).decode("utf-8-sig"), type=shape)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not {noun} in UTF-8: {error}") from None
+
+
 def convert(tree: Any, shape: type[T], folder: Path, origin: str, noun: str) -> T:
     """Checks every value of a tree of `noun`s. Paths are relative to the folder."""
     try:
@@ -83,17 +90,27 @@ class _Header(msgspec.Struct):
     version: Annotated[int, msgspec.Meta(ge=1)]
 
 
-def write_document(path: Path, kind: str, version: int, content: object) -> None:
+def encode_document(kind: str, version: int, content: object) -> bytes:
     """JSON that names its kind and version."""
     document = {"format": kind, "version": version, **msgspec.to_builtins(content)}
-    write_bytes(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
+    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
+
+
+def write_document(path: Path, kind: str, version: int, content: object) -> None:
+    write_bytes(path, encode_document(kind, version, content))
 
 
 def read_document(
     path: Path, kind: str, version: int, shape: type[T], limit_mb: float, maker: str
 ) -> T:
     """`maker` is the command that writes such a file."""
-    name, data = kind.removeprefix("weldgauge-"), read_bytes(path, limit_mb)
+    return parse_document(path, read_bytes(path, limit_mb), kind, version, shape, maker)
+
+
+def parse_document(
+    path: Path, data: bytes, kind: str, version: int, shape: type[T], maker: str
+) -> T:
+    name = kind.removeprefix("weldgauge-")
     try:
         text = data.decode("utf-8-sig")
         header = msgspec.json.decode(text, type=_Header)

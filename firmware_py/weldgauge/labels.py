@@ -10,7 +10,7 @@ import numpy as np
 
 from weldgauge.arrays import Points
 from weldgauge.errors import InputError
-from weldgauge.files import read_bytes, write_bytes
+from weldgauge.files import read_json, write_bytes
 
 # Labelme stores the whole picture in the file unless told not to.
 MAX_LABEL_MB = 100
@@ -44,11 +44,7 @@ class PoolLabel:
 
 
 def _read(path: Path, shape: tuple[int, ...]) -> _Document:
-    try:
-        text = read_bytes(path, MAX_LABEL_MB).decode("utf-8-sig")
-        document = msgspec.json.decode(text, type=_Document)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not a Labelme file in UTF-8: {error}") from None
+    document = read_json(path, _Document, MAX_LABEL_MB, "a Labelme file")
     height, width = document.image_height or shape[0], document.image_width or shape[1]
     if (height, width) != shape:
         raise InputError(f"{path}: drawn on {width}x{height}; the image is {shape[1]}x{shape[0]}")
@@ -98,9 +94,16 @@ def read_key_points(path: Path, shape: tuple[int, ...]) -> list[Lines]:
     return list(groups.values())
 
 
-def write_key_points(path: Path, lines: Lines, image: Path, shape: tuple[int, ...]) -> None:
+def write_key_points(path: Path, groups: list[Lines], image: Path, shape: tuple[int, ...]) -> None:
     shapes = [
-        _Shape(label, points.round(2).tolist(), "linestrip") for label, points in lines.items()
+        _Shape(
+            label,
+            points.round(2).tolist(),
+            "linestrip" if len(points) > 1 else "point",
+            number or None,  # a shape that the user adds has no group, and so joins the first
+        )
+        for number, lines in enumerate(groups)
+        for label, points in lines.items()
     ]
     document = msgspec.to_builtins(_Document(shapes, {}, shape[1], shape[0]))
     image_path = os.path.relpath(image.resolve(), path.resolve().parent)

@@ -124,7 +124,7 @@ def test_absent_pins_are_a_fault_and_never_mocked(dev, monkeypatch):
         assert ["has no GPIO" in fault for fault in gpio.faults()] == [True, True]
         monkeypatch.setitem(sys.modules, "lgpio", None)
         (dev / "gpiochip0").touch()
-        until(lambda: "weldgauge[gpio]" in gpio.faults()[0])
+        until(lambda: ".[gpio]" in gpio.faults()[0])
         with pytest.raises(InputError, match="mock"):
             camera_on(gpio)
 

@@ -21,6 +21,10 @@ from weldgauge.cli import (
 )
 from weldgauge.errors import InputError
 
+_EXTRAS = dict.fromkeys(("onnxruntime", "pydicom"), "lab") | dict.fromkeys(
+    ("onnx", "pycocotools", "safetensors", "timm", "torch", "torchvision", "yaml"), "train"
+)
+
 app = typer.Typer(
     help="Weld pool width from a torch camera, served to a PLC over Modbus.",
     add_completion=False,
@@ -60,6 +64,10 @@ def main(arguments: list[str] | None = None) -> int:
         message = error.format_message()
     except InputError as error:
         message = str(error)
+    except ModuleNotFoundError as error:
+        if (extra := _EXTRAS.get((error.name or "").partition(".")[0])) is None:
+            raise
+        message = f"this needs an extra: pip install '.[{extra}]' in the source folder"
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     print("weldgauge:", *message.splitlines(), file=sys.stderr)

@@ -34,6 +34,7 @@ Fps = Annotated[str | None, Option(metavar="N", help="Frames a second.")]
 Bands = Annotated[Path | None, Option(metavar="FILE", help="From `weldgauge spectra select`.")]
 Spectrometer = Annotated[str | None, Option(metavar="NAME", help="usb, serial or simulated.")]
 Data = Annotated[Path | None, Option(metavar="DIR", help="Folder of recipes and records.")]
+Steps = Annotated[int, Option(metavar="N", min=1, help="How long to train.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 
 

@@ -1,6 +1,7 @@
 """weldgauge section: etched cross-sections."""
 
 import csv as tables
+import functools
 import json as documents
 import math
 from pathlib import Path
@@ -31,6 +32,9 @@ def measure(
     groove_mm: Annotated[
         str | None, Option(metavar="N", help="Groove width: measure the passes of a narrow gap.")
     ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="From `section train`: finds the passes.")
+    ] = None,
     at: Annotated[
         list[str] | None,
         Option(metavar="IMAGE=MM", help="Where along the seam a section was cut; repeat it."),
@@ -39,7 +43,7 @@ def measure(
         Path | None, Option(metavar="DIR", help="Labelme files, if not beside the images.")
     ] = None,
     save_points: Annotated[
-        bool, Option("--save-points", help="Save the lines found, to correct in Labelme.")
+        bool, Option("--save-points", help="Save the points found, to correct in Labelme.")
     ] = False,
     overlay: Annotated[
         Path | None,
@@ -62,19 +66,26 @@ def measure(
         raise InputError("--json and --csv - both print; give the table a file")
     if points and not points.is_dir():
         raise InputError(f"{points}: no such folder")
-    if groove and (at or save_points):
-        raise InputError("--at and --save-points are for single passes, without --groove-mm")
+    if groove and at:
+        raise InputError("--at is for single passes, without --groove-mm")
+    if model and not groove:
+        raise InputError("--model finds the passes of a narrow gap, and needs --groove-mm")
     positions = _positions(at or [], images)
     drawn = [(points or image.parent) / f"{image.stem}.json" for image in images]
     if len(set(drawn)) < len(drawn) and (save_points or any(map(Path.exists, drawn))):
         raise InputError(f"{source}: two images share a name, and so their key points")
     pictures = _pictures(overlay, source, images)
-    refuse_overwrite([csv, *pictures.values()], [*images, *drawn, calibration])
+    refuse_overwrite([csv, *pictures.values()], [*images, *drawn, calibration, model])
+    finder = None
+    if model:
+        from weldgauge.lab import heatmaps
+
+        finder = functools.partial(heatmaps.find, heatmaps.load(model))
 
     rows, lines = [], []
     for image, file in options.progress(zip(images, drawn, strict=True), "Sections", len(images)):
         if groove:
-            section = sections.multi_pass(image, plate, file, groove)
+            section = sections.multi_pass(image, plate, file, groove, finder, save_points)
         else:
             section = sections.single_pass(image, plate, file, save_points)
         place = {} if groove else {"position_mm": positions.get(image)}
@@ -86,8 +97,9 @@ def measure(
 
     if csv:
         with text_output(csv) as table:
-            writer = tables.writer(table, lineterminator="\n")
-            writer.writerows([rows[0], *(map(as_text, row.values()) for row in rows)])
+            writer = tables.DictWriter(table, max(rows, key=len), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows({name: as_text(cell) for name, cell in row.items()} for row in rows)
     if json:
         whole = {"passes": rows} if groove else {"sections": rows} if source.is_dir() else rows[0]
         print(documents.dumps(whole))
@@ -95,6 +107,32 @@ def measure(
         print(*lines, sep="\n")
     if not any(row["valid"] for row in rows):
         raise InputError(f"{source}: nothing measured: {rows[0]['reason']}")
+
+
+@app.command()
+def train(
+    source: Annotated[Path, Argument(help="A folder of images and Labelme files, or a COCO file.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The ONNX model to write.")],
+    steps: options.Steps = 6000,
+    pretrained: Annotated[
+        bool, Option("--pretrained", help="Download ImageNet weights and start from them.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Train HRNet to find the key points of narrow-gap passes. Run it again to resume."""
+    from weldgauge.lab.train import hrnet, loop, sections
+
+    run = loop.Run(out, steps, lambda left: options.progress(left, "Training", len(left)))
+    learnt = sections.read(source)
+    held_out = learnt[-len(learnt) // 5 :]
+    del learnt[-len(held_out) :]
+    hrnet.train(learnt, run, pretrained)
+    scores = sections.score(out, held_out)
+    if json:
+        print(documents.dumps({"trained_on": len(learnt), "held_out": len(held_out), **scores}))
+    else:
+        print(f"{out}: trained on {len(learnt)} pictures, and scored on the last {len(held_out)}")
+        print(", ".join(f"key-point {name.upper()} {value:.1%}" for name, value in scores.items()))
 
 
 def _plate(mm_per_px: str | None, bar: str | None, calibration: Path | None) -> "Plate":

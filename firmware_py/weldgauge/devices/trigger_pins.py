@@ -81,7 +81,7 @@ def _lgpio_factory() -> Any:
         import lgpio
         from gpiozero.pins.lgpio import LGPIOFactory
     except ImportError:
-        raise DeviceFault("lgpio is missing: install the extra `weldgauge[gpio]`") from None
+        raise DeviceFault("pins need an extra: pip install '.[gpio]' in the source") from None
     for chip in chips:  # their numbers change with the kernel
         handle = lgpio.gpiochip_open(chip)
         try:

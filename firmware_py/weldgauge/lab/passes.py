@@ -43,38 +43,52 @@ def measure(groups: list[Lines], plate: Plate, groove_mm: float) -> list[Pass]:
     lean = 0.0 if centre is None else np.polyfit(centre[:, 1], centre[:, 0], 1)[0]
     axes = -axes_of(plate, every.mean(axis=0), -lean)[:, ::-1]
     middle = (plate.to_mm(every if centre is None else centre) @ axes)[:, 1].mean()
-    passes, below = [], None
+    passes, below, reached = [], None, -np.inf
     for pair in sides:
         left, right = (plate.to_mm(side) @ axes for side in pair)
         origin = np.array([min(left[:, 0].min(), right[:, 0].min()), middle])
         one = fit(left - origin, right - origin, groove_mm)
         one.pixels = pair
         top = None if one.top_mm is None else origin[0] + one.top_mm
-        if top is not None and below is not None and top > below:
+        touches = origin[0] - reached < np.ptp(left[:, 0]) / 3
+        if top is not None and below is not None and top > below and touches:
             one.mm["h_mm"] = float(top - below)
         else:
             one.reasons["h_mm"] = "needs the top of this pass and of the one below"
         passes.append(one)
-        below = top
+        below, reached = top, max(left[:, 0].max(), right[:, 0].max())
     return passes
+
+
+def ordered(group: Lines) -> list[Array]:
+    """The group's run of passes, if any: left and right, by key points from the top, by x and y."""
+    if odd := [name for name in group if not re.fullmatch(r"[lr][1-9]\d{0,2}|centre", name)]:
+        raise InputError(f"unknown label {odd[0]!r}; passes take L1, R1, L2, R2 and so on")
+    if not (numbers := [int(name[1:]) for name in group if name != "centre"]):
+        return []
+    count = max(5, max(numbers) + (1 - max(numbers)) % 4)
+    names = _names(count)
+    if missing := [name for name in names if len(group.get(name, ())) != 1]:
+        raise InputError(f"key point {missing[0].upper()} is missing, or not a single point")
+    points = np.array([group[name][0] for name in names]).reshape(2, count, 2)
+    if (np.diff(points[..., 1]) <= 0).any() or (points[0, :, 0] >= points[1, :, 0]).any():
+        raise InputError("number the key points from the top down, with L left of R")
+    return [points]
+
+
+def numbered(run: Array) -> Lines:
+    """The reverse of `ordered`."""
+    return dict(zip(_names(len(run[0])), run.reshape(-1, 1, 2), strict=True))
+
+
+def _names(count: int) -> list[str]:
+    return [f"{side}{number + 1}" for side in "lr" for number in range(count)]
 
 
 def _split(groups: list[Lines]) -> list[list[Points]]:
     """Each pass's left and right points. A pass that two groups share has the points of both."""
-    found = []
-    for group in groups:
-        if odd := [name for name in group if not re.fullmatch(r"[lr][1-9]\d{0,2}|centre", name)]:
-            raise InputError(f"unknown label {odd[0]!r}; passes take L1, R1, L2, R2 and so on")
-        if not (numbers := [int(name[1:]) for name in group if name != "centre"]):
-            continue
-        count = max(5, max(numbers) + (1 - max(numbers)) % 4)
-        names = [f"{side}{number + 1}" for side in "lr" for number in range(count)]
-        if missing := [name for name in names if len(group.get(name, ())) != 1]:
-            raise InputError(f"key point {missing[0].upper()} is missing, or not a single point")
-        points = np.array([group[name][0] for name in names]).reshape(2, count, 2)
-        if (np.diff(points[..., 1]) <= 0).any() or (points[0, :, 0] >= points[1, :, 0]).any():
-            raise InputError("number the key points from the top down, with L left of R")
-        found += [points[:, start : start + 5] for start in range(0, count - 1, 4)]
+    runs = [run for group in groups for run in ordered(group)]
+    found = [run[:, at : at + 5] for run in runs for at in range(0, len(run[0]) - 1, 4)]
     if not found:
         raise InputError("no key points L1, R1, L2, R2 and so on")
     passes: list[Array] = []

@@ -1,10 +1,13 @@
 """One picture of a section, from its file to rows of a table and a dimensioned picture."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
 from weldgauge import labels
 from weldgauge.arrays import Image
@@ -27,7 +30,7 @@ class Section:
     sheet: Sheet
 
 
-def read(path: Path, plate: Plate) -> Image:
+def read(path: Path, plate: Plate | None = None) -> Image:
     """In 8-bit colour, since etching tints."""
     picture = decode(path)
     if isinstance(plate, Calibration):
@@ -46,7 +49,7 @@ def single_pass(path: Path, plate: Plate, points: Path, save: bool = False) -> S
         else:
             lines = find.find(picture)
             if save:
-                labels.write_key_points(points, lines, path, picture.shape[:2])
+                labels.write_key_points(points, [lines], path, picture.shape[:2])
         result = single.measure(lines, plate)
     except find.NoSection as refusal:
         result = single.Dimensions(reasons=dict.fromkeys(single.COLUMNS, str(refusal)))
@@ -70,18 +73,37 @@ def _drawn(path: Path, shape: tuple[int, ...]) -> labels.Lines:
     return lines
 
 
-def multi_pass(path: Path, plate: Plate, points: Path, groove_mm: float) -> Section:
-    picture = read(path, plate)
-    if not points.exists():
-        raise InputError(f"{points}: no such file; place the passes' key points in Labelme")
-    groups = labels.read_key_points(points, picture.shape[:2])
+Finder = Callable[[Image, float], list[labels.Lines]]
+"""From a picture and its groove's width in pixels to key points."""
+
+
+def multi_pass(
+    path: Path, plate: Plate, points: Path, groove_mm: float, finder: Finder | None, save: bool
+) -> Section:
+    """Key points in the file `points` are used if it exists, and never overwritten."""
+    picture, source = read(path, plate), "labelme" if points.exists() else "model"
+    sheet, shape = Sheet(picture), picture.shape[:2]
+    if source == "labelme":
+        groups = labels.read_key_points(points, shape)
+    elif finder is None:
+        raise InputError(f"{points}: no such file; place key points in Labelme, or give --model")
     try:
-        found = passes.measure(groups, plate, groove_mm)
+        if source == "model" and finder:
+            ends = plate.to_mm(np.array(shape[::-1]) / 2 + [[0, 0], [1, 0]])
+            groups = finder(picture, groove_mm / math.dist(*ends))
+        found = passes.measure(groups, plate, groove_mm) if groups else []
     except InputError as error:
-        raise InputError(f"{points}: {error}") from None
-    rows, caption = [], [f"{path.name} (labelme key points, groove {groove_mm:g} mm)"]
+        raise InputError(f"{points if source == 'labelme' else path}: {error}") from None
+    if save and found and source == "model":
+        labels.write_key_points(points, groups, path, shape)
+    rows, caption = [], [f"{path.name} ({source} key points, groove {groove_mm:g} mm)"]
+    if not found:
+        nothing = single.Dimensions(reasons=dict.fromkeys(passes.COLUMNS, "no passes are found"))
+        rows.append({"source": source, "pass": None, **_row(nothing, passes.COLUMNS)})
+        caption += _words(nothing, passes.COLUMNS)
     for number, one in enumerate(found, 1):
-        row = {"pass": number, **_row(one, passes.COLUMNS), "unfused_wall": " ".join(one.unfused)}
+        row = {"source": source, "pass": number, **_row(one, passes.COLUMNS)}
+        row["unfused_wall"] = " ".join(one.unfused)
         for side, parabola, r2 in zip(passes.SIDES, one.parabolas, one.r2, strict=True):
             terms = zip(("a", "b", "c", "r2"), (*parabola, r2), strict=True)
             row |= {f"{side}_{name}": round(float(value), 5) for name, value in terms}
@@ -89,7 +111,6 @@ def multi_pass(path: Path, plate: Plate, points: Path, groove_mm: float) -> Sect
         caption.append(f"pass {number}: {'; '.join(_words(one, passes.COLUMNS))}")
         if one.unfused:
             caption.append(f"    suspected lack of sidewall fusion: {' and '.join(one.unfused)}")
-    sheet = Sheet(picture)
     sheet.passes(found)
     return Section(rows, caption, sheet)
 

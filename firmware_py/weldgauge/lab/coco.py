@@ -1,0 +1,99 @@
+"""COCO's file of labels, and its evaluator."""
+
+import io
+from contextlib import redirect_stdout
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import msgspec
+
+from weldgauge.arrays import Array
+from weldgauge.errors import InputError
+from weldgauge.files import read_json
+
+MAX_COCO_MB = 100
+
+
+class Picture(msgspec.Struct):
+    id: int | str
+    file_name: str
+
+
+class Category(msgspec.Struct):
+    id: int
+    name: str
+    keypoints: list[str] = []
+
+
+class Annotation(msgspec.Struct):
+    image_id: int | str
+    category_id: int
+    bbox: tuple[float, float, float, float] | None = None
+    keypoints: list[float] = []
+
+
+class _Document(msgspec.Struct):
+    images: list[Picture]
+    annotations: list[Annotation]
+    categories: list[Category]
+
+
+def read(path: Path) -> list[tuple[Path, list[tuple[Category, Annotation]]]]:
+    """Each image's file, with its annotations."""
+    document = read_json(path, _Document, MAX_COCO_MB, "a COCO file")
+    categories = {each.id: each for each in document.categories}
+    labelled: dict[int | str, list[tuple[Category, Annotation]]] = {
+        each.id: [] for each in document.images
+    }
+    for each in document.annotations:
+        if each.image_id not in labelled or each.category_id not in categories:
+            raise InputError(f"{path}: an annotation names an image or a category that it lacks")
+        labelled[each.image_id].append((categories[each.category_id], each))
+    return [(_image(path, each.file_name), labelled[each.id]) for each in document.images]
+
+
+def _image(labels: Path, name: str) -> Path:
+    """Labelling tools keep images beside the file, in `images`, or in a folder for its split."""
+    here, relative = labels.parent, PureWindowsPath(name).as_posix()
+    split = labels.stem.rpartition("_")[2]
+    above = here / ".."
+    for folder in (
+        here,
+        here / "images",
+        above,
+        above / "images",
+        above / "images" / split,
+        above / split,
+    ):
+        if (folder / relative).is_file():
+            return folder / relative
+    raise InputError(f"{labels}: {name} is neither beside it nor in a folder `images`")
+
+
+def evaluate(
+    truths: list[dict[str, Any]], found: list[dict[str, Any]], kind: str, **options: object
+) -> dict[str, Array]:
+    """pycocotools' tables of `precision` and `recall`, for the categories among the truths."""
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    def indexed(objects: list[dict[str, Any]]) -> Any:
+        index = COCO()
+        fixed = {"iscrowd": 0, "num_keypoints": 1}
+        index.dataset = {
+            "images": [{"id": each} for each in {one["image_id"] for one in truths + found}],
+            "categories": [{"id": each} for each in {one["category_id"] for one in truths}],
+            "annotations": [
+                {"id": number, "area": one["bbox"][2] * one["bbox"][3], **fixed, **one}
+                for number, one in enumerate(objects, 1)
+            ],
+        }
+        index.createIndex()
+        return index
+
+    with redirect_stdout(io.StringIO()):  # it prints as it goes
+        evaluator = COCOeval(indexed(truths), indexed(found), kind)
+        vars(evaluator.params).update(options)
+        evaluator.evaluate()
+        evaluator.accumulate()
+    return dict(evaluator.eval)

@@ -1,0 +1,1 @@
+"""Training the lab's networks. Only this package needs the `train` extra."""

@@ -1,0 +1,1 @@
+"""Radiographs of welds: marking indications for an inspector."""
