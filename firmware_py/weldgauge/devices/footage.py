@@ -6,8 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from weldgauge import MAX_PIXELS
 from weldgauge.arrays import Image
-from weldgauge.devices.video import TOO_LARGE, Video
+from weldgauge.devices.video import Video
 from weldgauge.errors import InputError
 from weldgauge.files import check_file, files_in, read_bytes
 from weldgauge.kernels.grey import to_grey
@@ -76,7 +77,8 @@ def read_grey(path: Path, bit_depth: int | None = None) -> Image:
     return next(iter(Footage(path, bit_depth)))
 
 
-def decode(path: Path) -> Image:
+def decode(path: Path, max_pixels: int = MAX_PIXELS, colour: bool = True) -> Image:
+    too_large = InputError(f"{path}: too large: the limit is {max_pixels // 10**6} megapixels")
     content = read_bytes(path, MAX_IMAGE_MB)
     if (
         content.startswith(b"\x89PNG") and content.rfind(b"IEND") < 0
@@ -84,11 +86,13 @@ def decode(path: Path) -> Image:
         raise InputError(f"{path}: truncated, damaged or not an image")
     data = np.frombuffer(content, np.uint8)
     try:
-        picture = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+        picture = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR * colour)
     except cv2.error:  # raised from the header's size, before any pixel is decoded
-        raise InputError(f"{path}: {TOO_LARGE}") from None
+        raise too_large from None
     if picture is None:
         raise InputError(f"{path}: truncated, damaged or not an image")
+    if picture.shape[0] * picture.shape[1] > max_pixels:
+        raise too_large
     if picture.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{path}: {picture.dtype} pixels; save it with 8 or 16 unsigned bits")
     return picture
