@@ -10,8 +10,9 @@ import numpy as np
 from benchmarks.common import DATA, RIGS, header, row
 from weldgauge.codes import Alarm
 from weldgauge.devices.footage import Footage
+from weldgauge.job_setup import Setup
 from weldgauge.optics.plate import Scale
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.pool import geometry, methods
 from weldgauge.quality.cell import Job
 from weldgauge.quality.guard import ALARMS

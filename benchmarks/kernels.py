@@ -7,55 +7,12 @@ import numpy as np
 import skfuzzy
 
 from benchmarks.common import DATA, RIGS, best_ms, header, row
-from weldgauge.arrays import Array, Image
+from benchmarks.peers import FCM, NumpyFcm, membership
+from weldgauge.arrays import Image
 from weldgauge.kernels.fcm import SpatialFcm, spread_centres
 from weldgauge.kernels.sobel import SmoothSobel
-from weldgauge.settings import FcmSettings
 
 SIZES = [(640, 480), (1920, 1200)]
-FCM = FcmSettings()
-LEVELS = np.arange(256, dtype=np.float32)
-
-
-def membership(centres: Array) -> Array:
-    closeness = np.maximum(np.abs(LEVELS - centres[:, None]), 1e-6) ** -2
-    return (closeness / closeness.sum(0)).astype(np.float32)
-
-
-class NumpyFcm:
-    """sFCM for m = 2 and p = q = 1: float32, preallocated, look-up table, box filter."""
-
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self.u = np.empty((FCM.clusters, *shape), np.float32)
-        self.h, self.total, self.x = np.empty((3, *shape), np.float32)
-        self.labels, self.better = np.empty((2, *shape), np.uint8)
-
-    def weigh(self, image: Image, centres: Array) -> None:
-        for u, table in zip(self.u, membership(centres), strict=True):
-            cv2.LUT(image, table, dst=u)
-            window = FCM.window, FCM.window
-            cv2.boxFilter(u, -1, window, self.h, normalize=False, borderType=cv2.BORDER_REPLICATE)
-            u *= self.h
-
-    def __call__(self, image: Image, centres: Array) -> Image:
-        np.copyto(self.x, image)
-        for _ in range(FCM.iterations):
-            self.weigh(image, centres)
-            np.sum(self.u, axis=0, out=self.total)
-            previous, centres = centres, np.empty(FCM.clusters)
-            for i, u in enumerate(self.u):
-                u /= self.total
-                np.multiply(u, self.x, out=self.h)
-                centres[i] = np.vdot(u, self.h) / np.vdot(u, u)
-            if np.abs(centres - previous).max() < FCM.tolerance:
-                break
-        self.weigh(image, centres)
-        self.labels[:] = 0
-        for i in range(1, FCM.clusters):
-            cv2.compare(self.u[i], self.u[0], cv2.CMP_GT, dst=self.better)
-            cv2.max(self.labels, cv2.bitwise_and(self.better, i, dst=self.better), dst=self.labels)
-            cv2.max(self.u[i], self.u[0], dst=self.u[0])
-        return self.labels
 
 
 def frame_pairs(size: tuple[int, int]) -> list[tuple[Image, Image]]:

@@ -12,8 +12,9 @@ from weldgauge.arrays import Image
 from weldgauge.codes import Health
 from weldgauge.daemon.loop import MeasuringLoop
 from weldgauge.devices.playback import Playback, at_rate
+from weldgauge.job_setup import Setup
 from weldgauge.optics.calibration import Calibration
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.plc.links import open_links
 from weldgauge.pool import methods
 from weldgauge.settings import ModbusSettings, PoolSettings, Settings

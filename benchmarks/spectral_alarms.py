@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from benchmarks.common import header, row
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.job_setup import Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.settings import Settings
 from weldgauge.sim import demo
 from weldgauge.sim.arc import Arc, Plasma

@@ -3,8 +3,9 @@ import pytest
 
 from weldgauge.codes import Health, Reason
 from weldgauge.errors import InputError
+from weldgauge.job_setup import Setup
 from weldgauge.optics.calibration import save
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.settings import PoolSettings, ScaleSettings, Settings
 from weldgauge.sim.board import BOARD, calibration_views
 from weldgauge.sim.rig import Rig, Weld

@@ -2,27 +2,19 @@
 
 import dataclasses
 
-from msgspec.structs import asdict, replace
-
 from weldgauge.arrays import Image
 from weldgauge.codes import Health, Reason, SpectrumReason
 from weldgauge.errors import InputError
-from weldgauge.files import digest
+from weldgauge.job_setup import Setup
 from weldgauge.optics import calibration
 from weldgauge.optics.anchor import TorchWatch
-from weldgauge.optics.plate import Plate, Scale
-from weldgauge.pool.methods import gauge_for
 from weldgauge.pool.spatter import SpatterCounter
-from weldgauge.pool.taught import model
-from weldgauge.quality.cell import Cell, Job, Log
+from weldgauge.quality.cell import Cell, Log
 from weldgauge.quality.glass import Glass
 from weldgauge.quality.monitor import Monitor
-from weldgauge.quality.recipe import Inspection, Limit, Recipe
-from weldgauge.settings import ScaleSettings, Settings
+from weldgauge.settings import Settings
 from weldgauge.snapshot import Condition, Findings, PoolReading, SpectrumReading
-from weldgauge.spectrum import reference
 from weldgauge.spectrum.data import Spectrum
-from weldgauge.spectrum.gauge import SpectrumGauge
 
 _UNTAUGHT = Condition(
     Health.OUT_OF_SPECIFICATION, "no bands are set: choose them from a sound weld"
@@ -38,79 +30,6 @@ _FROZEN_S = 0.5
 _PLC_LOST = Condition(Health.FAILURE, "the PLC's heartbeat has stopped: check its link and program")
 _MAINTENANCE = Condition(Health.FUNCTION_CHECK, "the PLC says maintenance")
 _CRASH = Condition(Health.MAINTENANCE_NEEDED, "torch crash: check the calibration")
-
-
-def plate_from(settings: Settings) -> Plate | None:
-    if settings.scale.calibration:
-        return calibration.load(settings.scale.calibration)
-    return Scale(settings.scale.mm_per_px) if settings.scale.mm_per_px else None
-
-
-def model_from(settings: Settings) -> model.Model | None:
-    return model.load(settings.pool.model) if settings.pool.model else None
-
-
-class Setup:
-    """All that measures and judges one job. Making it reads files; using it does not."""
-
-    def __init__(
-        self,
-        settings: Settings,
-        job: Job | None = None,
-        plate: Plate | None = None,
-        bands: reference.Reference | None = None,
-        camera: bool = True,
-        may_wait: bool = False,
-    ) -> None:
-        """`plate` and `bands` stand in for the files named in the settings, but not for a recipe's.
-
-        With `may_wait`, a camera whose travel direction nobody has given yet only shows its frames.
-        """
-        job = job or Job(Recipe(job=0, inspection=Inspection(start_blank_mm=0, end_blank_mm=0)))
-        settings = _overlaid(settings, recipe := job.recipe)
-        self.plate = plate if plate and not recipe.calibration else plate_from(settings)
-        bands = None if recipe.bands else bands
-        self.bands = bands or (
-            reference.load(settings.spectrum.bands) if settings.spectrum.bands else None
-        )
-        self.unaimed = (
-            camera and may_wait and settings.pool.travel is None and not settings.pool.model
-        )
-        measures = camera and not self.unaimed
-        self.pool = gauge_for(settings, model_from(settings), self.plate) if measures else None
-        self.spectrum = SpectrumGauge(self.bands)
-        if self.bands:
-            usual = Limit(high=settings.spectrum.alpha, dwell_ms=settings.spectrum.dwell_ms)
-            recipe = recipe.watching_spectrum(usual)
-        paths = {
-            "calibration": settings.scale.calibration,
-            "model": settings.pool.model,
-            "bands": settings.spectrum.bands,
-        }
-        self.job = Job(
-            recipe, job.version, {name: digest(path) for name, path in paths.items() if path}
-        )
-        exposure = recipe.exposure_us or settings.camera.exposure_us, settings.camera.gain
-        self.look = "job {}, {} us, gain {}, calibration {:.12}".format(
-            recipe.job, *exposure, self.job.files.get("calibration", "none")
-        )
-        """Whatever changes the picture, other than the glass."""
-
-
-def _overlaid(settings: Settings, recipe: Recipe) -> Settings:
-    """The box's settings, with those that the recipe makes for itself."""
-    own = {name: value for name, value in asdict(recipe.pool).items() if value is not None}
-    # A model and a direction belong together, so the box's own cannot stay beside another.
-    if recipe.pool.model or recipe.pool.travel_deg not in (None, settings.pool.travel_deg):
-        own = dict.fromkeys(("travel", "method", "model")) | own
-    return replace(
-        settings,
-        pool=replace(settings.pool, **own),
-        scale=ScaleSettings(calibration=recipe.calibration)
-        if recipe.calibration
-        else settings.scale,
-        spectrum=replace(settings.spectrum, bands=recipe.bands or settings.spectrum.bands),
-    )
 
 
 class Pipeline:
@@ -141,22 +60,27 @@ class Pipeline:
             self.setup = setup or self._own
             self.monitor.cell.job = self.setup.job
 
-    def see(self, frame: Image, time_s: float) -> PoolReading:
+    def measure(self, frame: Image, time_s: float) -> PoolReading:
+        """The frame's own reading, which judges nothing."""
         self._shape = self._shape or frame.shape
         if frame.shape != self._shape:
             sizes = "{}x{} to {}x{}".format(*self._shape[::-1], *frame.shape[::-1])
             raise InputError(f"the frame size changed from {sizes}, so the scale no longer holds")
         reading = self.setup.pool(frame) if self.setup.pool else PoolReading(Reason.NOT_READY)
+        if isinstance(plate := self.setup.plate, calibration.Calibration):
+            if plate not in self._watches:
+                self._watches[plate] = TorchWatch(plate)
+            if self._watches[plate](frame, time_s, welding=reading.valid):
+                return dataclasses.replace(reading, mm=None, why_no_mm=Reason.CAMERA_MOVED)
+        return reading
+
+    def see(self, frame: Image, time_s: float) -> PoolReading:
+        reading = self.measure(frame, time_s)
         self._note("camera", reading.reason is not Reason.FROZEN_FRAME, time_s)
         if self._glass and reading.lit and self._steady:
             self._glass.see(self.setup.look, frame, time_s)
         if reading.lit:
             reading = dataclasses.replace(reading, spatter=self._spatter(frame))
-        if isinstance(plate := self.setup.plate, calibration.Calibration):
-            if plate not in self._watches:
-                self._watches[plate] = TorchWatch(plate)
-            if self._watches[plate](frame, time_s, welding=reading.valid):
-                reading = dataclasses.replace(reading, mm=None, why_no_mm=Reason.CAMERA_MOVED)
         self.monitor.pool(reading, time_s)
         return reading
 

@@ -14,7 +14,8 @@ from weldgauge.daemon import feed
 from weldgauge.daemon.loop import MeasuringLoop
 from weldgauge.devices.camera import Frame
 from weldgauge.errors import DeviceFault
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.job_setup import Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.settings import PoolSettings, Settings
 from weldgauge.sim import demo
 from weldgauge.sim.arc import Arc, Plasma

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.kernels.images import images
-from weldgauge.kernels.profiles import Profiles
+from weldgauge.kernels.profiles import Profiles, weighed
 
 
 def bilinear(image, x, y):
@@ -47,3 +47,11 @@ def test_profiles_and_descriptors_match_bilinear_sampling(image, kind, count, se
 def test_a_wild_place_reads_the_pictures_edge(wild):
     lines = np.full((1, 2), wild)
     assert (Profiles([-1, 0, 1])(np.full((3, 3), 7, np.uint8), lines, lines) == 7).all()
+
+
+@given(st.integers(1, 4), st.integers(1, 30), st.integers(1, 80))
+def test_weighing_is_a_matrix_product(rows, pairs, columns):
+    random = np.random.default_rng(pairs)
+    descriptors = random.random((rows, 2 * pairs), np.float32)
+    matrix = random.random((2 * pairs, columns), np.float32)
+    np.testing.assert_allclose(weighed(descriptors, matrix), descriptors @ matrix, rtol=1e-5)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tests.scenes import without_a_pool
 from weldgauge.errors import InputError
-from weldgauge.pool import curves, geometry
+from weldgauge.kernels import curve
+from weldgauge.pool import geometry
 from weldgauge.pool.gauge import PoolGauge
 from weldgauge.pool.taught import model as models
 from weldgauge.pool.taught.finder import TaughtFinder
@@ -39,7 +40,7 @@ def saved(model, tmp_path_factory):
 @given(st.integers(0, 119), st.booleans(), st.integers(60, 300))
 def test_landmarks_do_not_depend_on_how_the_outline_was_drawn(start, backwards, vertices):
     outline, axes = 20 * Weld(0).outline_mm(), geometry.travel_axes(geometry.heading(270))
-    drawn = curves.resample(np.roll(outline, start, axis=0), vertices)[:: -1 if backwards else 1]
+    drawn = curve.resample(np.roll(outline, start, axis=0), vertices)[:: -1 if backwards else 1]
     assert np.abs(landmarks(drawn, axes) - landmarks(outline, axes)).max() < 6
 
 

@@ -7,7 +7,8 @@ import pytest
 from benchmarks.spectral_alarms import FAULTS, delays_ms, false_alarms
 from weldgauge.codes import Alarm, Health, SpectrumReason
 from weldgauge.errors import InputError
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.job_setup import Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.settings import Settings, SpectrumSettings
 from weldgauge.sim import demo
 from weldgauge.sim.arc import Arc, Plasma

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from tests.helpers import until
 from tests.web.boxes import Still, client_for
-from weldgauge.pipeline import Setup
+from weldgauge.job_setup import Setup
 from weldgauge_web.setup import password
 
 made_password = cache(password.generate)

@@ -17,7 +17,7 @@ from weldgauge.cli import serve
 from weldgauge.daemon import rigs, service
 from weldgauge.devices.camera import Frame
 from weldgauge.devices.playback import Playback
-from weldgauge.pipeline import Setup
+from weldgauge.job_setup import Setup
 from weldgauge.sim.arc import Plasma
 from weldgauge.sim.board import calibration_views
 from weldgauge.sim.rig import Rig

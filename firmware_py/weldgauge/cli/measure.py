@@ -34,7 +34,8 @@ def measure(
 ) -> None:
     """Measure the pool in recorded footage."""
     from weldgauge.devices.footage import Footage
-    from weldgauge.pipeline import Pipeline, Setup
+    from weldgauge.job_setup import Setup
+    from weldgauge.pipeline import Pipeline
     from weldgauge.workflows import measure, outputs
 
     settings = options.settings_from(context)

@@ -75,7 +75,7 @@ def evaluate(
     config: options.Config = None,
 ) -> None:
     """Score the methods against outlined frames."""
-    from weldgauge.pipeline import model_from, plate_from
+    from weldgauge.job_setup import model_from, plate_from
     from weldgauge.pool.overlay import encode
     from weldgauge.workflows.evaluate import Evaluation, Score, sheet, stretches
     from weldgauge.workflows.outlined import files_of, read_outlined

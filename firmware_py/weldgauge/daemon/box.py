@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from weldgauge.pipeline import Setup
+from weldgauge.job_setup import Setup
 from weldgauge.quality.cell import Job
 from weldgauge.settings import Settings
 from weldgauge.snapshot import Snapshot

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 from weldgauge.errors import InputError
-from weldgauge.pipeline import Setup
+from weldgauge.job_setup import Setup
 from weldgauge.quality.cell import Job
 from weldgauge.records.recipes import Recipes
 

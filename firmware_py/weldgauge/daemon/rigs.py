@@ -14,7 +14,8 @@ from weldgauge.devices.gpio import Gpio
 from weldgauge.devices.playback import Playback, at_rate
 from weldgauge.devices.spectrometer import Spectrometer
 from weldgauge.errors import InputError
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.job_setup import Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.quality.cell import Job
 from weldgauge.records.recipes import Recipes
 from weldgauge.settings import PoolSettings, Settings, SpectrometerSettings

@@ -41,11 +41,24 @@ class SpatialFcm:
 
     def __init__(self, settings: FcmSettings, samples: int = 12_000) -> None:
         self._settings = checked(settings)
+        self._terms = settings.window, settings.m, settings.p, settings.q
         self._samples = samples
         self._copy, self._padded, self._rows, self._labels = (Scratch(np.uint8) for _ in range(4))
 
     def __call__(self, image: Image, start: Array | None = None) -> Clusters:
         """Start from the given centres, or else from ones spread over the image's range."""
+        padded, centres, iterations = self._converge(image, start)
+        low, high, mixed = self._rows.shaped(3, padded.shape[1] + 32)
+        mixed[image.shape[1] :] = 0
+        labels = self._labels.shaped(*image.shape)
+        _fcm.label(padded, centres, *self._terms, low, high, mixed, labels)
+        return Clusters(labels, centres, iterations)
+
+    def centres(self, image: Image) -> Array:
+        """For a caller that needs no labels."""
+        return self._converge(image, None)[1]
+
+    def _converge(self, image: Image, start: Array | None) -> tuple[Image, Array, int]:
         check_8_bit_grey(image)
         image = self._copy.contiguous(image)
         fcm = self._settings
@@ -57,18 +70,14 @@ class SpatialFcm:
         edge = fcm.window // 2
         padded = self._padded.shaped(height + 2 * edge, width + 2 * edge)
         cv2.copyMakeBorder(image, edge, edge, edge, edge, cv2.BORDER_REPLICATE, dst=padded)
-        terms = fcm.window, fcm.m, fcm.p, fcm.q
         step = max(1, min(math.isqrt(image.size // self._samples), _MAX_STEP, height, width))
         step -= 1 - step % 2  # an even grid falls in step with the blocks of compressed video
         grid = step, _RESAMPLE_LEVELS if step > 1 else 0.0
-        iterations = _fcm.converge(padded, centres, *terms, *grid, fcm.tolerance, fcm.iterations)
+        iterations = _fcm.converge(
+            padded, centres, *self._terms, *grid, fcm.tolerance, fcm.iterations
+        )
         centres.sort()
-
-        low, high, mixed = self._rows.shaped(3, padded.shape[1] + 32)
-        mixed[width:] = 0
-        labels = self._labels.shaped(height, width)
-        _fcm.label(padded, centres, *terms, low, high, mixed, labels)
-        return Clusters(labels, centres, iterations)
+        return padded, centres, iterations
 
 
 def spread_centres(image: Image, clusters: int) -> Array:

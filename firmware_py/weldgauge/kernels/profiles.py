@@ -17,9 +17,12 @@ class Profiles:
 
     def __init__(self, offsets: ArrayLike, sideways: ArrayLike = (0,)) -> None:
         self.offsets = np.array(offsets, np.float32).ravel()
-        self._sideways = np.array(sideways, np.float32).ravel()
-        if not self.offsets.size or not self._sideways.size:
+        along, beside = np.meshgrid(self.offsets, np.array(sideways, np.float32))
+        if not along.size:
             raise ValueError("a profile needs an offset and a line")
+        # Padded to whole vectors, since a loop's odd end costs as much as a short profile.
+        self._pattern = np.zeros((3, along.size + -along.size % 16), np.float32)
+        self._pattern[:2, : along.size], self._lines = (along.ravel(), beside.ravel()), len(along)
         self._copies = {np.dtype(kind): Scratch(kind) for kind in (np.uint8, np.uint16, np.float32)}
         self._profiles, self._descriptors = Scratch(np.float32), Scratch(np.float32)
 
@@ -30,7 +33,7 @@ class Profiles:
             raise ValueError("expected one x, y direction for each x, y origin")
         image = self._copies[image.dtype].contiguous(image)
         out = self._profiles.shaped(len(origins), len(self.offsets))
-        _profiles.sample(image, origins, directions, self.offsets, self._sideways, out)
+        _profiles.sample(image, origins, directions, self._pattern, self._lines, out)
         return out
 
     def describe(self, image: Image, origins: Points, directions: Points, knee: float) -> Array:
@@ -43,3 +46,12 @@ class Profiles:
         out = self._descriptors.shaped(len(origins), 2 * len(self.offsets) - 2)
         _profiles.describe(self(image, origins, directions), knee, out)
         return out
+
+
+def weighed(descriptors: Array, matrix: Array) -> Array:
+    """`descriptors @ matrix` in float32. On a few rows BLAS spends more on packing than sums."""
+    if descriptors.shape[1:] != matrix.shape[:1] or len(matrix) % 2:
+        raise ValueError(f"cannot weigh {descriptors.shape} by {matrix.shape}")
+    out = np.zeros((len(descriptors), matrix.shape[1]), np.float32)
+    _profiles.weigh(descriptors, matrix, out)
+    return out

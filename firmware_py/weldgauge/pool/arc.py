@@ -42,7 +42,7 @@ class ArcFinder:
         area, _, _, _ = cv2.floodFill(bright, None, (x, y), (2,), flags=8)
         core = cv2.moments((bright == 2).view(np.uint8))
         centre = np.array([core["m10"], core["m01"]]) / area
-        shades = self._fcm(cv2.convertScaleAbs(calm, alpha=220 / peak)).centres / 220
+        shades = self._fcm.centres(cv2.convertScaleAbs(calm, alpha=220 / peak)) / 220
         radius = _SHRINK * (area / np.pi) ** 0.5
         return Arc(
             small.to_frame(centre), radius, peak, shades, np.count_nonzero(bright) / area - 1

@@ -8,31 +8,9 @@ import numpy as np
 from weldgauge.arrays import Array, Points
 
 
-def resample(curve: Points, count: int) -> Points:
-    """Points at equal distances round the curve."""
-    ring = np.concatenate([curve, curve[:1]])
-    steps = ring[1:] - ring[:-1]
-    run = np.zeros(len(ring))
-    np.cumsum(np.hypot(steps[:, 0], steps[:, 1]), out=run[1:])
-    stops = np.arange(count) * (run[-1] / count)
-    return np.column_stack([np.interp(stops, run, ring[:, 0]), np.interp(stops, run, ring[:, 1])])
-
-
 def hull(curve: Points) -> Points:
     """The convex hull, running clockwise in the picture."""
     return cv2.convexHull(curve.astype(np.float32)).reshape(-1, 2).astype(float)
-
-
-def area(curve: Points) -> float:
-    return cv2.contourArea(curve.astype(np.float32))
-
-
-def normals(curve: Points) -> Points:
-    """Unit normals, which point outward if the curve runs clockwise in the picture."""
-    ring = np.concatenate([curve[-1:], curve, curve[:1]])
-    tangents = ring[2:] - ring[:-2]
-    length = np.hypot(tangents[:, :1], tangents[:, 1:]) + 1e-9
-    return np.asarray(tangents[:, ::-1] / length * (1, -1))
 
 
 def smooth(values: Array, sigma: float) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 from weldgauge.arrays import Image, Points
 from weldgauge.codes import Reason
 from weldgauge.errors import InputError
+from weldgauge.kernels import curve
 from weldgauge.kernels.grey import white_level
 from weldgauge.optics.plate import Plate
 from weldgauge.pool import geometry
@@ -69,13 +70,15 @@ class PoolGauge:
     def _cut(self, points: Points, shape: tuple[int, ...]) -> tuple[bool, bool]:
         """Whether the picture's edge may hide some of the width, and whether some of the length."""
         across = points @ self._axes[0]
-        steps = self._axes * np.ptp(across) * [[_EDGE_ACROSS], [_EDGE_ALONG]]
-        room = np.minimum(points, np.array(shape[::-1]) - 1 - points)
-        beside, ahead = ((room < step).any(axis=1, where=step > 0) for step in np.abs(steps))
+        width = curve.extent(across)
+        room = np.minimum(points, (shape[1] - 1, shape[0] - 1) - points)
+        if curve.ends(room.ravel())[0] >= _EDGE_ALONG * width:
+            return False, False
+        steps = np.abs(self._axes) * [[_EDGE_ACROSS * width], [_EDGE_ALONG * width]]
+        beside, ahead = ((room < step) @ (step > 0) for step in steps)
         # A flank that is still widening where it meets the edge has all its widest points there.
-        flanks = geometry.flanks(across, _WIDEST_SHARE)
-        cut = any(beside[flank].all() or ahead[flank].all() for flank in flanks)
-        return cut, bool(beside.any() or ahead.any())
+        sides = curve.flanks(across, _WIDEST_SHARE, beside, ahead)
+        return any(near.low for side in sides for near in side), bool((beside | ahead).any())
 
 
 def _exposure_fault(grey: Image) -> Reason | None:

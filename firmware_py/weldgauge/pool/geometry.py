@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from weldgauge.arrays import Array, Points
+from weldgauge.kernels import curve
 from weldgauge.optics.plate import Plate
 from weldgauge.snapshot import Geometry
 
@@ -21,19 +22,12 @@ def heading(travel_deg: float) -> Array:
 
 def travel_axes(ahead: Array) -> Array:
     """Rows that turn a point into (across, along) coordinates."""
-    x, y = ahead / math.hypot(*ahead)
+    x, y = (ahead / math.hypot(*ahead.tolist())).tolist()
     return np.array([[y, -x], [x, y]])
 
 
 def width_of(outline: Points, ahead: Array) -> float:
-    return float(np.ptp(outline @ travel_axes(ahead)[0]))
-
-
-def flanks(across: Array, share: float) -> tuple[Array, Array]:
-    """Which points lie within this share of the width of its one end, and of its other."""
-    left, right = across.min(), across.max()
-    margin = share * (right - left)
-    return across <= left + margin, across >= right - margin
+    return curve.extent(outline @ travel_axes(ahead)[0])
 
 
 def measure(
@@ -46,17 +40,15 @@ def measure(
     """
     axes = travel_axes(ahead)
     across, along = axes @ outline.T
-    left, right, tail, head = (float(f(v)) for v in (across, along) for f in (np.min, np.max))
+    (left, right), (tail, head) = curve.ends(across), curve.ends(along)
     rectangle = np.array([[left, tail], [right, tail], [right, head], [left, head]]) @ axes
     width, centre = right - left, (left + right) / 2
     if not whole:
         return Geometry(width, None, None, None, None, rectangle, None, centre)
 
-    steps = np.diff(outline, axis=0, append=outline[:1])
-    perimeter = float(np.hypot(*steps.T).sum())
-    area = abs(float(outline[:, 0] @ steps[:, 1] - outline[:, 1] @ steps[:, 0])) / 2
-    sides = (along[flank] for flank in flanks(across, _WIDEST_SHARE))
-    widest = float(sum(side.min() + side.max() for side in sides)) / 4
+    perimeter, area = curve.size(outline)
+    sides = curve.flanks(across, _WIDEST_SHARE, along)
+    widest = sum(side.low + side.high for (side,) in sides) / 4
     angle = math.degrees(2 * math.atan2(width / 2, widest - tail))
     ellipse = None if landmarks is None else _ellipse(landmarks @ axes.T)
     return Geometry(width, head - tail, perimeter, area, angle, rectangle, ellipse, centre)

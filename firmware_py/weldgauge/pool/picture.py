@@ -6,36 +6,38 @@ import cv2
 import numpy as np
 
 from weldgauge.arrays import Array, Image, Points
+from weldgauge.kernels.resize import resized
 
 
 @dataclass(frozen=True, slots=True)
 class Picture:
     grey: Image
-    scale: Array
-    """Its pixels to one of the frame's, in x and y."""
-    corner: Array
-    """The frame's pixel at its top left."""
+    pitch: Array
+    """The frame's pixels to one of its own, in x and y."""
+    origin: Array
+    """Where in the frame its first pixel lies."""
 
     def to_frame(self, points: Points) -> Points:
-        return np.asarray((points + 0.5) / self.scale - 0.5 + self.corner)
+        return np.asarray(points * self.pitch + self.origin)
 
     def from_frame(self, points: Points) -> Points:
-        return np.asarray((points - self.corner + 0.5) * self.scale - 0.5)
+        return np.asarray((points - self.origin) / self.pitch)
 
 
 def scaled(frame: Image, scale: float, box: Array | None = None) -> Picture:
     """The frame, or what it has of a box given by two corners, at about this scale."""
-    corner = np.zeros(2, int)
+    left = top = 0
     if box is not None:
-        corner = np.clip(box[0], 0, np.array(frame.shape[::-1]) - 2).astype(int)
-        right, bottom = np.maximum(box[1], corner + 2).astype(int)
-        frame = frame[corner[1] : bottom, corner[0] : right]
-    size = np.array(frame.shape[::-1])
-    width, height = (max(round(side * scale), 2) for side in size.tolist())
-    if scale < 0.4:
-        # Sixteen pixels to each new one: enough against noise, and far quicker than all of them.
-        frame = cv2.resize(frame, (2 * width, 2 * height))
-    return Picture(cv2.resize(frame, (width, height)), (width, height) / size, corner)
+        (x0, y0), (x1, y1) = box.tolist()
+        left, top = int(min(max(x0, 0), frame.shape[1] - 2)), int(min(max(y0, 0), len(frame) - 2))
+        frame = frame[top : int(max(y1, top + 2)), left : int(max(x1, left + 2))]
+    rows, columns = frame.shape
+    width, height = max(round(columns * scale), 2), max(round(rows * scale), 2)
+    # Sixteen pixels to each new one: enough against noise, and far quicker than all of them.
+    grey = resized(frame, width, height, fine=scale < 0.4)
+    pitch = columns / width, rows / height
+    origin = left + (pitch[0] - 1) / 2, top + (pitch[1] - 1) / 2
+    return Picture(grey, np.array(pitch), np.array(origin))
 
 
 def log_light(grey: Image, peak: float, floor: float) -> Image:

@@ -4,6 +4,8 @@ Along the rays the radius grows by a fixed ratio, so a pool of any size looks th
 rim is a sharp step, while the arc's halo is a broad slope that a high-pass filter removes.
 """
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -40,8 +42,8 @@ class RayPath:
         self._profiles, self._score = Profiles(_RADII), RimScore(_WEIGHTS)
         self._path = ClosedPath(_MOVE_COSTS)
 
-    def __call__(self, grey: Image, arc: Arc) -> tuple[Points, Points]:
-        """The best outline, and the best if size cost more. A leak into fume tells them apart."""
+    def __call__(self, grey: Image, arc: Arc) -> Iterator[Points]:
+        """The best outline, then the best if size cost more. A leak into fume tells them apart."""
         calm = cv2.GaussianBlur(grey, (3, 3), 0.6)
         black, dim = np.log(arc.shades[:2] + _FLOOR).tolist()
         last = np.array(calm.shape[::-1]) - 1
@@ -54,7 +56,8 @@ class RayPath:
         inside = _RADII.searchsorted(reach)
         score = self._score(polar, polar - _BLUR_ROUND @ polar @ _BLUR_ALONG, inside, (black, dim))
         best = np.minimum(_RADII[self._path(score)], reach)
+        yield centre + _DIRECTIONS * best[:, None]
         # Along the picture's edge a path earns nothing, so a cut pool is squeezed less.
         seen = np.count_nonzero(best < 0.8 * reach) / RAYS
         tight = np.minimum(_RADII[self._path(score - float(seen) ** 2 * _SQUEEZE)], reach)
-        return centre + _DIRECTIONS * best[:, None], centre + _DIRECTIONS * tight[:, None]
+        yield centre + _DIRECTIONS * tight[:, None]

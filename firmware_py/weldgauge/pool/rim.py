@@ -5,6 +5,7 @@ import numpy as np
 
 from weldgauge.arrays import Array, Image, Points
 from weldgauge.codes import Reason
+from weldgauge.kernels import curve
 from weldgauge.kernels.grey import white_level
 from weldgauge.kernels.profiles import Profiles
 from weldgauge.pool import curves, geometry, picture
@@ -43,17 +44,20 @@ class RimFinder:
     def __call__(self, grey: Image) -> Outline | Reason:
         work = picture.scaled(grey, _WORKING_SIDE_PX / grey.size**0.5)
         arc = self._arc(work.grey)
-        rough, tight = map(work.to_frame, self._rays(work.grey, arc))
-        arc = arc._replace(centre=work.to_frame(arc.centre), radius=arc.radius / work.scale[0])
+        outlines = map(work.to_frame, self._rays(work.grey, arc))
+        rough = next(outlines)
+        arc = arc._replace(centre=work.to_frame(arc.centre), radius=arc.radius * work.pitch[0])
         found = judge(self._settle(grey, rough, arc), self._axes)
-        leaks = np.ptp(tight @ self._axes[0]) < _MIN_TIGHT_SHARE * np.ptp(rough @ self._axes[0])
-        return Reason.RIM_HIDDEN if leaks and isinstance(found, Outline) else found
+        if isinstance(found, Reason):
+            return found
+        rough_px, tight_px = (curve.extent(each @ self._axes[0]) for each in (rough, *outlines))
+        return Reason.RIM_HIDDEN if tight_px < _MIN_TIGHT_SHARE * rough_px else found
 
     def _settle(self, grey: Image, rough: Points, arc: Arc) -> Evidence:
         # The hull closes the notch that the wire cuts.
         hull = curves.hull(rough)
-        guide = curves.smooth(curves.resample(hull, _POINTS), 4.3)
-        normals = curves.normals(guide) * curves.area(hull) ** 0.5
+        guide = curves.smooth(curve.resample(hull, _POINTS), 4.3)
+        normals = curve.normals(guide) * curve.size(hull)[1] ** 0.5
         profiles = self._profiles(grey, guide, normals)
         light = cv2.GaussianBlur(picture.log_light(profiles, arc.peak, _FLOOR), (5, 1), 1.15)
         falls = cv2.Sobel(light, -1, 1, 0, ksize=1, scale=-0.5)
@@ -62,9 +66,9 @@ class RimFinder:
 
         def settled(lean: float) -> tuple[Points, Array]:
             columns, offsets = self._snap(edge, score + lean * self._profiles.offsets)
-            return guide + normals * (_STEP * offsets)[:, None], columns
+            return guide + normals * (_STEP * offsets)[:, None], columns.copy()
 
-        rivals = [settled(lean)[0] for lean in _LEANS]
+        rivals = (settled(lean)[0] for lean in _LEANS)
         outline, columns = settled(0)
         within = profiles[np.arange(_POINTS), columns - 3] / white_level(grey)
         return Evidence(outline, rivals, falls, columns, within, arc)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from weldgauge.arrays import Array
+from weldgauge.kernels import edges
 from weldgauge.kernels.path import ClosedPath
 from weldgauge.pool import curves
 
@@ -23,8 +24,5 @@ class Snap:
         The path follows `score`; the fraction comes from the peak of `edge`, which is not clipped.
         """
         columns = self._path(score + self._prior)
-        flat = columns + np.arange(0, edge.size, edge.shape[1])
-        before, at, after = edge.take([flat - 1, flat, flat + 1])
-        fraction = (after - before) / np.maximum(2 * (2 * at - before - after), 1e-6)
-        exact = columns + fraction.clip(-0.6, 0.6) - (edge.shape[1] - 1) / 2
+        exact = edges.summits(edge, columns) - (edge.shape[1] - 1) / 2
         return columns, curves.smooth(exact, self._smoothing)

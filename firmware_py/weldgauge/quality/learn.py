@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from weldgauge.arrays import Array
 from weldgauge.errors import InputError
+from weldgauge.kernels.edges import summit
 from weldgauge.quality.recipe import Limit, Limits, Recipe
 from weldgauge.quality.seam import Seam
 from weldgauge.quality.signals import Values
@@ -164,6 +165,5 @@ def _period_s(times_s: Array, values: Array, least: float) -> float:
     for first, end in itertools.islice(zip(crossings[1::2], crossings[2::2], strict=False), 2):
         lag = first + int(alike[first:end].argmax())
         if alike[lag] > 0.6:
-            before, at, after = alike[lag - 1 : lag + 2]
-            return float(step_s * (lag + (after - before) / (2 * (2 * at - before - after))))
+            return step_s * summit(alike, lag)
     return 0.0

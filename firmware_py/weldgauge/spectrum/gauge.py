@@ -4,6 +4,7 @@ import numpy as np
 
 from weldgauge.arrays import Array
 from weldgauge.codes import SpectrumReason
+from weldgauge.kernels.edges import summit
 from weldgauge.snapshot import SpectrumReading
 from weldgauge.spectrum import bands
 from weldgauge.spectrum.data import Spectrum
@@ -83,8 +84,7 @@ class _AlignedBands:
         best = int(match.argmax())
         if not 0 < best < 2 * self._reach or match[best] < _MIN_LIKENESS * np.linalg.norm(slopes):
             return None
-        before, at, after = match[best - 1 : best + 2]
-        return float(best - self._reach + (after - before) / (2 * (2 * at - before - after)))
+        return summit(match, best) - self._reach
 
 
 def _slopes(counts: Array) -> Array:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from weldgauge.arrays import Image
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.job_setup import Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.settings import Settings
 from weldgauge.sim import demo
 from weldgauge.sim.arc import Arc, Plasma

@@ -10,7 +10,8 @@ import numpy as np
 from weldgauge.codes import SpectrumReason
 from weldgauge.devices.spectrometer import Spectrometer
 from weldgauge.errors import InputError
-from weldgauge.pipeline import Pipeline, Setup
+from weldgauge.job_setup import Setup
+from weldgauge.pipeline import Pipeline
 from weldgauge.settings import Settings
 from weldgauge.spectrum import files
 from weldgauge.spectrum.bands import clip_level

@@ -15,7 +15,7 @@ from weldgauge.arrays import Image
 from weldgauge.daemon.box import Box
 from weldgauge.errors import InputError
 from weldgauge.files import files_in
-from weldgauge.pipeline import Setup, model_from
+from weldgauge.job_setup import Setup, model_from
 from weldgauge.pool import overlay
 from weldgauge.quality.cell import Job
 from weldgauge.quality.recipe import Recipe

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from weldgauge.arrays import Array, Image, Points
+from weldgauge.kernels import curve
 from weldgauge.kernels.profiles import Profiles
-from weldgauge.pool import curves
 from weldgauge.pool.picture import log_light
 
 WIDTH_PX = 80
@@ -49,17 +49,30 @@ class Descriptor:
     def __init__(self, mean: Points, step: float) -> None:
         offsets = (np.arange(_SAMPLES) - (_SAMPLES - 1) / 2) * step * WIDTH_PX
         self._profiles = Profiles(offsets, _SIDEWAYS)
-        self._mean, self._normals = mean, curves.normals(mean)
+        self._mean, self._normals = mean, curve.normals(mean)
         self._knee = 0.8 * step**0.5
 
     def __call__(self, image: Image, shapes: Array) -> Array:
         """One row for each shape."""
-        count = len(shapes)
-        directions = np.concatenate([self._normals] * count)
-        seen = self._profiles.describe(image, shapes.reshape(-1, 2), directions, self._knee)
-        bend = (shapes - shapes.mean(axis=1, keepdims=True) - self._mean) * _SHAPE_WEIGHT
-        parts = seen.reshape(count, -1), bend.reshape(count, -1)
+        parts = self.seen(image, shapes), self._bend(shapes)
         return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def seen(self, image: Image, shapes: Array) -> Array:
+        directions = np.concatenate([self._normals] * len(shapes))
+        seen = self._profiles.describe(image, shapes.reshape(-1, 2), directions, self._knee)
+        return seen.reshape(len(shapes), -1)
+
+    def _bend(self, shapes: Array) -> Array:
+        bend = (shapes - shapes.mean(axis=1, keepdims=True) - self._mean) * _SHAPE_WEIGHT
+        return np.asarray(bend.reshape(len(shapes), -1))
+
+    def folded(self, matrix: Array, bias: Array) -> tuple[Array, Array, Array]:
+        """A stage as `seen @ first + shape @ second + third`: the bend is linear in the shape."""
+        size = self._mean.size
+        flat = self._bend(np.zeros((1, *self._mean.shape)))
+        linear = self._bend(np.eye(size).reshape(size, -1, 2)) - flat
+        of_seen, of_bend = np.ascontiguousarray(matrix[:-size], np.float32), matrix[-size:]
+        return of_seen, np.eye(size) + linear @ of_bend, bias + flat @ of_bend
 
     @staticmethod
     def length(landmarks: int) -> int:

@@ -1,11 +1,14 @@
 """Finds the pool with a taught model: locate it, descend to its shape, settle on its rim."""
 
+import math
+
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from weldgauge.arrays import Array, Image, Points
 from weldgauge.codes import Reason
+from weldgauge.kernels import curve
+from weldgauge.kernels.profiles import weighed
 from weldgauge.pool import curves, geometry, picture
 from weldgauge.pool.outline import Outline
 from weldgauge.pool.snap import Snap
@@ -36,15 +39,15 @@ class TaughtFinder:
         extent = np.array([model.mean.min(axis=0), model.mean.max(axis=0)])
         self._box = (extent + np.array([[-1], [1]]) * features.MARGIN_PX) / model.scale
         self._locator = model.locator.astype(np.float32)
+        descriptors = [features.Descriptor(model.mean, step) for step in features.STAGE_STEPS]
         self._stages = [
-            (features.Descriptor(model.mean, step), matrix.astype(np.float32), bias)
-            for step, matrix, bias in zip(
-                features.STAGE_STEPS, model.descent, model.bias, strict=True
-            )
+            (each.seen, *each.folded(matrix, bias))
+            for each, matrix, bias in zip(descriptors, model.descent, model.bias, strict=True)
         ]
         self._steps = features.RimSteps(RIM_REACH + _SNAP_REACH)
         self._templates = _templates(model.rim)
         self._taught_fit = np.maximum((self._templates * model.rim).sum(axis=1), 1e-3)
+        self._windows = np.add.outer(np.arange(2 * _SNAP_REACH + 1), np.arange(2 * RIM_REACH + 1))
         offsets = np.arange(-_SNAP_REACH, _SNAP_REACH + 1)
         self._snap = Snap(-0.003 * offsets**2, stiffness=0.025, smoothing=0.6)
 
@@ -61,19 +64,23 @@ class TaughtFinder:
         light = features.light(near.grey, peak)
 
         shapes = self._starts + near.from_frame(centre)
-        for describe, matrix, bias in self._stages:
-            shapes = shapes + (describe(light, shapes) @ matrix + bias).reshape(shapes.shape)
-        widths = np.ptp(shapes @ self._axes[0], axis=1)
-        descended = shapes[np.argsort(widths)[1]]
+        for see, of_seen, of_shape, bias in self._stages:
+            step = weighed(see(light, shapes), of_seen)
+            moved = shapes.reshape(len(shapes), -1) @ of_shape + step + bias
+            shapes = moved.reshape(shapes.shape)
+        widths = [curve.extent(across) for across in shapes @ self._axes[0]]
+        descended = shapes[widths.index(middle := sorted(widths)[1])]
         settled, fit, steps = self._settle(light, descended)
         shape = (descended + settled) / 2
 
-        look = _correlation(window[..., 1], self._model.look)
-        rim = _correlation(steps, self._model.rim)
-        flanks = geometry.flanks(shape @ self._axes[0], _FLANK_SHARE)
-        strength = min(fit[flank].sum() / self._taught_fit[flank].sum() for flank in flanks)
-        likeness = min(_correlation(steps[flank], self._model.rim[flank]) for flank in flanks)
-        doubt = np.ptp([*widths, np.ptp(settled @ self._axes[0])]) / np.median(widths)
+        look = _correlation(*_moments(window[..., 1], self._model.look).mean(axis=1).tolist())
+        moments = _moments(steps, self._model.rim)
+        rim = _correlation(*moments.mean(axis=1).tolist())
+        sides = curve.flanks(shape @ self._axes[0], _FLANK_SHARE, fit, self._taught_fit, *moments)
+        strength = min(ours.mean / taught.mean for ours, taught, *_ in sides)
+        likeness = min(_correlation(*(each.mean for each in side[2:])) for side in sides)
+        widths.append(curve.extent(settled @ self._axes[0]))
+        doubt = (max(widths) - min(widths)) / max(middle, 1e-9)
         if look < _MIN_LOOK or rim < _MIN_RIM / 2:
             return Reason.UNLIKE_WHAT_WAS_TAUGHT
         if (
@@ -91,8 +98,8 @@ class TaughtFinder:
 
         Also gives how well each one matches there, and the steps across the rim.
         """
-        normals = curves.normals(shape)
-        windows = sliding_window_view(self._steps(light, shape, normals), 2 * RIM_REACH + 1, axis=1)
+        normals = curve.normals(shape)
+        windows = self._steps(light, shape, normals).take(self._windows, axis=1)
         match = np.einsum("lok,lk->lo", windows, self._templates)
         columns, offsets = self._snap(match, match)
         each = np.arange(len(shape))
@@ -103,9 +110,13 @@ class TaughtFinder:
         )
 
 
-def _correlation(first: Array, second: Array) -> float:
-    a, b = first.ravel() - first.mean(), second.ravel() - second.mean()
-    return float(a @ b / np.sqrt((a @ a) * (b @ b) + 1e-12))
+def _moments(a: Array, b: Array) -> Array:
+    """Each row's means of a, b, ab, aa and bb, from which any rows' correlation follows."""
+    return np.asarray(np.array([a, b, a * b, a * a, b * b]).sum(axis=2) / a.shape[1])
+
+
+def _correlation(a: float, b: float, ab: float, aa: float, bb: float) -> float:
+    return (ab - a * b) / math.sqrt(abs((aa - a * a) * (bb - b * b)) + 1e-18)
 
 
 def _templates(rim: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from weldgauge.arrays import Array, Points
-from weldgauge.pool import curves
+from weldgauge.kernels import curve
 
 LANDMARKS = 36
 """Every third one is one of the paper's twelve."""
@@ -19,7 +19,7 @@ def landmarks(outline: Points, axes: Array) -> Points:
     """
     turned = outline @ axes.T
     low, size = turned.min(axis=0), np.ptp(turned, axis=0)
-    square = curves.resample((turned - low) / size, 400)
+    square = curve.resample((turned - low) / size, 400)
     x, y = (square - square.mean(axis=0)).T
     marks = _RAYS * np.interp(_ANGLES, np.arctan2(y, x), np.hypot(x, y), period=2 * np.pi)[:, None]
     drawn = outline_through(marks)

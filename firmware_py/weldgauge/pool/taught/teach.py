@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from weldgauge.arrays import Array, Image, Points
-from weldgauge.pool import curves, geometry, picture
+from weldgauge.kernels import curve
+from weldgauge.pool import geometry, picture
 from weldgauge.pool.taught import augment, features
 from weldgauge.pool.taught.features import COARSE, WIDTH_PX
 from weldgauge.pool.taught.model import Model
@@ -54,7 +55,7 @@ class Teacher:
         originals, copies = [each[0] for each in kept], [copy for each in kept for copy in each[1:]]
         mean = np.median([seen.shape - seen.shape.mean(axis=0) for seen in originals], axis=0)
         steps = features.RimSteps(features.RIM_REACH)
-        rim = np.mean([steps(c.light, c.shape, curves.normals(c.shape)) for c in copies], axis=0)
+        rim = np.mean([steps(c.light, c.shape, curve.normals(c.shape)) for c in copies], axis=0)
         facts = (np.array(fact) for fact in (self._travel_deg, self._frame_size, self._width_px))
         travel_deg, frame_size, width_px = facts
         locator, look = self._fit_locator(originals, copies, mean)

@@ -1,0 +1,3 @@
+from weldgauge.arrays import Array
+
+def resize(image: Array, samples: int, columns: Array, work: Array, out: Array) -> None: ...
