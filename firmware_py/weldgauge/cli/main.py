@@ -18,6 +18,7 @@ from weldgauge.cli import (
     spectra,
     teach,
     welds,
+    xray,
 )
 from weldgauge.errors import InputError
 
@@ -50,7 +51,14 @@ for command in (
     backup.restore,
 ):
     app.command()(command)
-groups = {"spectra": spectra, "plc": plc, "recipes": recipes, "welds": welds, "section": section}
+groups = {
+    "spectra": spectra,
+    "plc": plc,
+    "recipes": recipes,
+    "welds": welds,
+    "section": section,
+    "xray": xray,
+}
 for name, group in groups.items():
     app.add_typer(group.app, name=name)
 

@@ -53,7 +53,7 @@ def list_(
         if any((part, job, verdict, since, until, json, data, config)):
             raise InputError(f"put the options after `{context.invoked_subcommand}`")
         return
-    welds = _welds(context)
+    welds = open_welds(context)
     found = welds.search(**_filters(context), limit=limit + 1)
     if json:
         _print_json(found[:limit])
@@ -80,7 +80,7 @@ def show(
     """One weld's record."""
     from weldgauge.records import describe, export
 
-    welds = _welds(context)
+    welds = open_welds(context)
     if json and str(csv) == "-":
         raise InputError("--json and --csv - cannot share standard output")
     found = welds.get(weld)
@@ -111,7 +111,7 @@ def export_(
 
     if json == bool(csv):
         raise InputError("give one of --csv FILE, --csv - and --json")
-    welds, filters = _welds(context), _filters(context)
+    welds, filters = open_welds(context), _filters(context)
     welds.search(**filters, limit=1)  # refuse unreadable records before writing anything
     if csv:
         rows = (export.row(weld).values() for weld in welds.every(**filters))
@@ -134,7 +134,7 @@ def unpack(
     from weldgauge.records import export
     from weldgauge.records.formats import Shelf
 
-    welds = _welds(context)
+    welds = open_welds(context)
     found = welds.get(weld)
     shelf: Shelf = "raw" if found.holdings["raw"].kept and not evidence else "evidence"
     holding = found.holdings[shelf]
@@ -162,11 +162,11 @@ def disposition(
     config: options.Config = None,
 ) -> None:
     """Append an inspector's decision. It cannot be edited, only followed by another."""
-    _welds(context).dispose(weld, by, decision.lower(), note)
+    open_welds(context).dispose(weld, by, decision.lower(), note)
     print(f"Added to weld {weld}: {decision.lower()}")
 
 
-def _welds(context: typer.Context) -> "Welds":
+def open_welds(context: typer.Context) -> "Welds":
     from weldgauge.records.store import Welds
 
     welds = Welds(options.settings_from(context).storage.data)

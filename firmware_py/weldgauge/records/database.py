@@ -15,7 +15,7 @@ FILE_NAME = "welds.sqlite"
 LOG_BYTES = 1 << 20
 """What the write-ahead log shrinks back to."""
 
-_KEPT = "BEGIN SELECT RAISE(ABORT, 'records can be added to, never changed'); END"
+KEPT = "BEGIN SELECT RAISE(ABORT, 'records can be added to, never changed'); END"
 # `welds` holds only what is searched, so that even a search that scans it all reads little.
 SCHEMA = f"""
 CREATE TABLE documents (digest BLOB PRIMARY KEY, data BLOB NOT NULL);
@@ -44,15 +44,15 @@ CREATE TABLE dispositions (
     note TEXT NOT NULL);
 CREATE INDEX dispositions_weld ON dispositions (weld);
 CREATE TABLE losses (at_s REAL NOT NULL, welds INTEGER NOT NULL);
-CREATE TRIGGER welds_stay BEFORE DELETE ON welds {_KEPT};
-CREATE TRIGGER welds_end BEFORE UPDATE ON welds WHEN old.state != 'open' {_KEPT};
-CREATE TRIGGER summaries_stay BEFORE DELETE ON summaries {_KEPT};
+CREATE TRIGGER welds_stay BEFORE DELETE ON welds {KEPT};
+CREATE TRIGGER welds_end BEFORE UPDATE ON welds WHEN old.state != 'open' {KEPT};
+CREATE TRIGGER summaries_stay BEFORE DELETE ON summaries {KEPT};
 CREATE TRIGGER summaries_end BEFORE UPDATE ON summaries
-    WHEN (SELECT state FROM welds WHERE id = old.weld) != 'open' {_KEPT};
-CREATE TRIGGER dispositions_stay BEFORE DELETE ON dispositions {_KEPT};
-CREATE TRIGGER dispositions_end BEFORE UPDATE ON dispositions {_KEPT};
+    WHEN (SELECT state FROM welds WHERE id = old.weld) != 'open' {KEPT};
+CREATE TRIGGER dispositions_stay BEFORE DELETE ON dispositions {KEPT};
+CREATE TRIGGER dispositions_end BEFORE UPDATE ON dispositions {KEPT};
 CREATE TRIGGER dispositions_once BEFORE INSERT ON dispositions
-    WHEN new.id IN (SELECT id FROM dispositions) {_KEPT};
+    WHEN new.id IN (SELECT id FROM dispositions) {KEPT};
 """
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from weldgauge.records.radiographs import tally
 from weldgauge.records.record import Holding, Weld
 from weldgauge.weld import Judgement
 
@@ -67,6 +68,10 @@ def facts(weld: Weld) -> Iterator[tuple[str, str]]:
             kept = "pruned to keep the disk budget" if holding.pruned else f"{holding.kept} items"
             dropped = f"; {holding.dropped} not stored" if holding.dropped else ""
             yield shelf.capitalize(), kept + dropped
+    for film in weld.radiographs:
+        when = _time(film.at, film.clock_synchronised)
+        yield "Radiograph", f"{film.file}, {when}, by {film.method}: {tally(film.indications)}"
+        yield from (("Indication", str(one)) for one in film.indications)
     for each in weld.dispositions:
         what = f"{each.decision} by {each.inspector}, {_time(each.at, each.clock_synchronised)}"
         yield "Disposition", what + (f": {each.note}" if each.note else "")

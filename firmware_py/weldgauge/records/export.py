@@ -23,6 +23,7 @@ COLUMNS = (
     *("length_mm", "inspected_pct", "longest_gap_mm", "width_of", "width_mean_mm", "width_min_mm"),
     *("width_max_mm", "width_sigma_mm", "bead_offset_mm", "energy_kj_mm", "energy_method", "wps"),
     *("recipe_version", "software", "disposition", "inspector", "pruned", "uid"),
+    *("radiographs", "indications"),
 )
 _SPECTRUM_FILE_VALUES = 5_000_000
 """Keeps each file well inside the reader's limits."""
@@ -74,15 +75,19 @@ def document(weld: Weld) -> dict[str, Any]:
         "recipe": msgspec.Raw(pack_recipe(weld.recipe)),
         "dispositions": [{**asdict(each), "at": _time(each.at)} for each in weld.dispositions],
         "holdings": weld.holdings,
+        "radiographs": weld.radiographs,
     }
 
 
 def row(weld: Weld) -> dict[str, object]:
+    latest = {each.sha256: each for each in weld.radiographs}.values()  # one may be searched twice
     cells = {
         **result(weld),
         "disposition": weld.decided.decision if weld.decided else None,
         "inspector": weld.decided.inspector if weld.decided else None,
         "pruned": weld.pruned,
+        "radiographs": [each.file for each in latest],
+        "indications": sum(len(each.indications) for each in latest) if latest else None,
     }
     return {name: _cell(cells[name]) for name in COLUMNS}
 

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from weldgauge.codes import Alarm, Doubt, Verdict
 from weldgauge.quality.recipe import Recipe
 from weldgauge.records.formats import Shelf, State
+from weldgauge.records.radiographs import Radiograph
 from weldgauge.weld import Judgement, Opening
 
 Decision: TypeAlias = Literal["accept", "repair", "scrap", "note"]
@@ -62,6 +63,7 @@ class Weld:
     seams_missing: int | None
     dispositions: tuple[Disposition, ...]
     holdings: dict[Shelf, Holding]
+    radiographs: tuple[Radiograph, ...]
 
     @property
     def interrupted(self) -> bool:

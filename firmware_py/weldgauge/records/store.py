@@ -1,4 +1,4 @@
-"""Reading the records, beside a running recorder or without one, and adding dispositions."""
+"""Reading the records, beside a running recorder or without one, and adding to them."""
 
 import sqlite3
 import time
@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,8 +15,10 @@ import numpy as np
 
 from weldgauge.codes import Alarm, Verdict
 from weldgauge.errors import InputError
-from weldgauge.records import clock, database, formats
+from weldgauge.files import digest
+from weldgauge.records import clock, database, formats, radiographs
 from weldgauge.records.formats import SHELVES, Readings, Shelf, StoredSpectrum, Summary
+from weldgauge.records.radiographs import Indication, Radiograph
 from weldgauge.records.record import Decision, Disposition, Holding, Shot, Weld
 from weldgauge.spectrum.data import Spectrum
 from weldgauge.weld import Sample, TracePoint
@@ -118,11 +121,23 @@ class Welds:
             raise InputError(f"name the inspector, in at most {MAX_NAME} characters")
         if len(note) > MAX_NOTE:
             raise InputError(f"the note is too long; the limit is {MAX_NOTE} characters")
-        if self.get(id).state == "open":
-            raise InputError(f"weld {id} is still under way")
+        self.check_ended(id)
         row = (id, time.time(), clock.is_synchronised(), inspector.strip(), decision, note)
         with self._explained(), database.writing(self._path) as db, db:
             db.execute("INSERT INTO dispositions VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+
+    def attach(self, id: int, image: Path, method: str, marked: tuple[Indication, ...]) -> None:
+        """Append what was marked on a radiograph. Of the picture, only its digest is kept."""
+        self.check_ended(id)
+        now, software = (datetime.now(UTC), clock.is_synchronised()), version("weldgauge")
+        name = image.name.encode(errors="replace").decode()
+        radiograph = Radiograph(*now, name, digest(image), software, method, marked)
+        with self._explained(), database.writing(self._path) as db, db:
+            radiographs.add(db, id, radiograph)
+
+    def check_ended(self, id: int) -> None:
+        if self.get(id).state == "open":
+            raise InputError(f"weld {id} is still under way")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -174,6 +189,7 @@ class Welds:
             summary.seams_missing,
             _dispositions(db, id),
             _holdings(db, id),
+            radiographs.of(db, id),
         )
 
 

@@ -1,6 +1,7 @@
 """The weld in a radiograph: a long strip of thicker metal, at any angle."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,14 +10,15 @@ import numpy as np
 
 from weldgauge.arrays import Array, Image, Points
 from weldgauge.errors import InputError
+from weldgauge.lab.xray import ridge
+from weldgauge.lab.xray.filters import median, running_median, shrunk
 from weldgauge.lab.xray.marks import Box
 
 Voids = Literal["dark", "bright"]
-MARGIN = 0.25
+MARGIN = 0.2
 """Plate on each side that belongs to the band, in weld widths: undercut and overlap lie there."""
-_SMALL_PX = 128
-_STATIONS = 25
-_LEAST_CLARITY = 4.0
+_ROWS = 32  # across the weld, while it is followed
+_TOE = 0.2  # of its height above the plate, where a weld ends
 
 
 class NoBand(InputError):
@@ -34,6 +36,10 @@ class Band:
     """The weld's width, without the margins."""
 
     @property
+    def void_sign(self) -> int:
+        return 1 if self.voids == "bright" else -1
+
+    @property
     def reach_px(self) -> float:
         """From the centre line to the band's edge."""
         return self.weld_px * (0.5 + MARGIN)
@@ -41,7 +47,9 @@ class Band:
     def holds(self, points: Array) -> Array:
         """Whether each of N points x, y lies in the band."""
         along, across = (np.reshape(points, (-1, 2)) @ self.axes.T).T
-        off_px = across - np.interp(along, *self.centre.T, left=np.inf, right=np.inf)
+        off_px = across - np.interp(
+            along, self.centre[:, 0], self.centre[:, 1], left=np.inf, right=np.inf
+        )
         return np.asarray(abs(off_px) <= self.reach_px)
 
     def touches(self, box: Box) -> bool:
@@ -58,14 +66,14 @@ class Band:
 
     def to_picture(self, along: Array, off_px: Array) -> tuple[Array, Array]:
         """x and y of places along the weld and off its centre line."""
-        across = off_px + np.interp(along, *self.centre.T).astype(along.dtype)
+        across = off_px + np.interp(along, self.centre[:, 0], self.centre[:, 1]).astype(along.dtype)
         (along_x, along_y), (across_x, across_y) = self.axes.tolist()
         return along * along_x + across * across_x, along * along_y + across * across_y
 
     def straightened(self, picture: Image, along: Array, off_px: Array) -> Array:
         """Rows are `off_px`, evenly spaced, and columns `along`. NaN is outside the picture."""
         step_px = float(off_px[1] - off_px[0])
-        small = _shrunk(picture, max(int(step_px + 0.01), 1)).astype(np.float32)
+        small = shrunk(picture, max(int(step_px + 0.01), 1)).astype(np.float32)
         x, y = self.to_picture(along.astype(np.float32), off_px.astype(np.float32)[:, None])
         x = (x + 0.5) * (small.shape[1] / picture.shape[1]) - 0.5
         y = (y + 0.5) * (small.shape[0] / picture.shape[0]) - 0.5
@@ -76,118 +84,87 @@ class Band:
         return strip
 
 
-def _shrunk(picture: Image, factor: float) -> Image:
-    size = [max(round(side / factor), 1) for side in picture.shape[::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA) if factor > 1 else picture
-
-
 def find(pixels: Image, voids: Voids | None = None) -> Band:
     """A weld is thicker than its plate, so voids are dark where it is bright, and the reverse."""
-    slopes, cell_px = _slopes(pixels)
-    signs = {None: [1, -1], "dark": [1], "bright": [-1]}[voids]
-    best = max(_ridge(slopes, angle, signs) for angle in np.arange(0, 180, 3.0))
-    best = max(_ridge(slopes, best.angle + turn, [best.sign]) for turn in np.arange(-2, 2.1, 0.5))
-    if best.clarity < _LEAST_CLARITY:
-        raise NoBand("no weld found")
-    normal = _axes(best.angle)[1] / cell_px
-    stretch = 1 / math.hypot(*normal)
-    axes = _axes(math.degrees(math.atan2(-normal[0], normal[1])))
-    size = np.array(pixels.shape[::-1])
-    across = (size - 1) / 2 @ axes[1] + best.offset * stretch
+    found = ridge.strongest(pixels, {None: None, "dark": 1, "bright": -1}[voids])
+    axes, size = ridge.axes(found.degrees), np.array(pixels.shape[::-1])
     along = (size * [[0, 0], [0, 1], [1, 0], [1, 1]] - 0.5) @ axes[0]
+    across = (size - 1) / 2 @ axes[1] + found.offset
     centre = np.array([[along.min(), across], [along.max(), across]])
     return _followed(
-        Band("dark" if best.sign > 0 else "bright", axes, centre, best.width * stretch), pixels
+        Band("dark" if found.sign > 0 else "bright", axes, centre, found.width), pixels
     )
 
 
-def _axes(degrees: float) -> Array:
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    return np.array([[cos, sin], [-sin, cos]])
+def between(start: Sequence[float], end: Sequence[float], weld_px: float, voids: Voids) -> Band:
+    """A straight band, from the two ends of its centre line."""
+    axes = ridge.axes(math.degrees(math.atan2(end[1] - start[1], end[0] - start[0])))
+    return Band(voids, axes, np.array([start, end]) @ axes.T, weld_px)
 
 
-def _slopes(pixels: Image) -> tuple[Array, Array]:
-    """Grey's gradient in a small copy, and the width and height of that copy's cells."""
-    short = min(pixels.shape)
-    grey = _shrunk(pixels, max(short // 400, 1))
-    # Past a film's edge there is only black or white, and the step to it is no weld's toe.
-    clipped = cv2.dilate(((grey < 1) | (grey > 254)).astype(np.uint8), np.ones((5, 5)))
-    slopes = np.dstack(cv2.spatialGradient(grey)).astype(np.float32) / 8
-    slopes[clipped > 0] = 0
-    slopes = _shrunk_pair(slopes, min(grey.shape) / _SMALL_PX)
-    # A long film is sampled, since averaging would smear a row of lead letters into a stripe.
-    size = np.minimum(slopes.shape[1::-1], 2 * _SMALL_PX)
-    slopes = cv2.resize(slopes, size.tolist(), interpolation=cv2.INTER_NEAREST)
-    return slopes * (grey.shape[::-1] / size).astype(np.float32), pixels.shape[::-1] / size
-
-
-def _shrunk_pair(picture: Image, factor: float) -> Image:
-    size = [max(round(side / factor), 1) for side in picture.shape[1::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-
-
-@dataclass(frozen=True, order=True)
-class _Ridge:
-    strength: float
-    clarity: float
-    angle: float
-    sign: int
-    offset: float
-    width: float
-
-
-def _median(values: Array) -> Array:
-    """Along the last axis, without NaNs; far quicker than NumPy's own."""
-    count = np.isfinite(values).sum(axis=-1, keepdims=True)
-    middle = np.take_along_axis(
-        np.sort(values), np.concatenate([(count - 1) // 2, count // 2], -1), -1
+def _followed(straight: Band, pixels: Image) -> Band:
+    """Bends the band along the weld, and fits it to the weld's toes and the film's ends."""
+    step_px = straight.weld_px / _ROWS
+    along = np.arange(straight.centre[0, 0], straight.centre[-1, 0], step_px)
+    off_px = np.arange(-_ROWS, _ROWS + 1) * step_px
+    grey = straight.straightened(pixels, along, off_px)
+    core = grey[_ROWS // 2 : -_ROWS // 2]
+    # The white or black around a film is flat all across the weld.
+    spread = np.fmax.reduce(core) - np.fmin.reduce(core)
+    filmed = ((spread > 4) | (abs(median(core.T) - 127.5) < 115)).astype(np.uint8)[None]
+    on_film = np.flatnonzero(cv2.morphologyEx(filmed, cv2.MORPH_OPEN, np.ones((1, _ROWS // 2 + 1))))
+    if len(on_film) < _ROWS:
+        raise NoBand("no weld found")
+    if np.mean(straight.void_sign * (127.5 - core[:, on_film]) > 126) > 0.2:
+        raise NoBand("no weld found: the likeliest strip is burnt out to black or white")
+    beyond = np.r_[np.nan, spread, np.nan][on_film[[0, -1]] + [0, 2]]
+    # The band runs right out of a picture, but stops short of a film's blurred edge.
+    ends = along[on_film[[0, -1]]] + np.where(np.isnan(beyond), 1, -3) * [-step_px, step_px]
+    pieces = np.array_split(on_film, np.clip(len(on_film) // _ROWS, 4, 200))
+    profiles = -straight.void_sign * np.array([median(grey[:, each]) for each in pieces])
+    shifts = _shifts(profiles)
+    rows = np.arange(len(off_px))
+    profiles = np.array(
+        [np.interp(rows + s, rows, p) for s, p in zip(shifts, profiles, strict=True)]
     )
-    return np.asarray(middle.mean(axis=-1))
-
-
-_WIDTHS = np.unique(np.geomspace(4, 64, 14).round().astype(int))[:, None]
-
-
-def _ridge(slopes: Array, angle: float, signs: list[int]) -> _Ridge:
-    """The strip at this angle that stands out most from the plate on both its sides."""
-    axes, size = _axes(angle), np.array(slopes.shape[1::-1])
-    length, span = abs(axes) @ size
-    rows, step = int(span), length / (2 * _STATIONS)
-    first = (size - 1) / 2 - np.array([length - step, rows - 1]) / 2 @ axes
-    warp = np.c_[axes[0] * step, axes[1], first]
-    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    across = slopes @ axes[1].astype(np.float32)
-    turned = cv2.warpAffine(across, warp, (2 * _STATIONS, rows), flags=flags, borderValue=math.nan)
-    chord = np.isfinite(turned).sum(axis=1) * step
-    # The median along each line drops lead markers, and whatever else is not all along it.
-    slope = np.nan_to_num(_median(turned))
-    profile = np.cumsum(slope) - slope / 2
-    total = np.r_[0, np.cumsum(profile)]
-    start, flank = np.arange(rows), _WIDTHS // 2
-    bounds = np.array([start - flank, start + 0 * flank, start + _WIDTHS, start + _WIDTHS + flank])
-    before, inside, after = np.diff(total.take(bounds, mode="clip"), axis=0) / [
-        flank,
-        _WIDTHS,
-        flank,
+    _check_stands_out(profiles)
+    low, high = _toes(profiles)
+    stations = np.r_[ends[0], [along[each].mean() for each in pieces], ends[1]]
+    across = (np.pad(shifts, 1, "edge") + (low + high) / 2 - _ROWS) * step_px + straight.centre[
+        0, 1
     ]
-    weight = np.sqrt(chord.take(start + flank, mode="clip")) * (
-        (bounds[0] >= 0) & (bounds[3] <= rows)
-    )
-    rises = np.array([np.minimum(s * (inside - before), s * (inside - after)) for s in signs])
-    which, wide, at = np.unravel_index(np.argmax(rises * weight), rises.shape)
-    width, rise = int(_WIDTHS[wide, 0]), float(rises[which, wide, at])
-    scatter = np.nan_to_num(_median(abs(turned - slope[:, None])))[at : at + width].mean()
-    clarity = rise / (
-        scatter
-        * math.sqrt(width)
-        * math.sqrt(step / max(chord[min(at + width // 2, rows - 1)], step))
-        * 4
-        + 0.1
-    )
-    return _Ridge(
-        rise * weight[wide, at], clarity, angle, signs[which], at + width / 2 - rows / 2, width
-    )
+    return replace(straight, centre=np.c_[stations, across], weld_px=(high - low) * step_px)
 
 
-def _followed(band: Band, pixels: Image) -> Band:
-    return band
+def _shifts(profiles: Array) -> Array:
+    """How many rows the weld lies off the straight line, in each piece."""
+    slopes = np.nan_to_num(np.diff(profiles))
+    usual = np.median(slopes, axis=0) * np.hanning(slopes.shape[1]) ** 0.5
+    tried = np.arange(-_ROWS // 3, _ROWS // 3 + 1)
+    fits = np.array([np.roll(slopes, -shift, axis=1) @ usual for shift in tried])
+    shifts, pieces = tried[fits.argmax(axis=0)], np.arange(len(slopes))
+    first, second = np.triu_indices(len(pieces), 1)
+    tilt = pieces * np.median((shifts[second] - shifts[first]) / (second - first))
+    shifts = tilt + running_median(shifts - tilt, 2)  # a large defect misleads a piece or two
+    return np.convolve(np.pad(shifts, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+
+
+def _check_stands_out(profiles: Array) -> None:
+    """A weld rises above its two sides along most of its length; noise and shading do not."""
+    before, *inside, after = (median(each) for each in np.array_split(profiles, 4, axis=1))
+    rises = (sum(inside) - before - after) / 2
+    rises = rises[np.isfinite(rises)]
+    if len(rises) < 2 or np.median(rises) < 1.5 or np.mean(rises > 0) < 0.7:
+        raise NoBand("no weld found")
+
+
+def _toes(profiles: Array) -> tuple[float, float]:
+    """The rows where the usual profile has fallen nearly to the plate on each side."""
+    usual = np.cumsum(np.r_[0, np.nan_to_num(median(np.diff(profiles).T))])
+    usual -= np.linspace(usual[:4].mean(), usual[-4:].mean(), len(usual))
+    above = usual > _TOE * usual[_ROWS // 2 : -_ROWS // 2].max()
+    least, most = _ROWS // 4, _ROWS * 3 // 4
+    before, after = (
+        np.r_[side[least:most], False].argmin() for side in (above[_ROWS::-1], above[_ROWS:])
+    )
+    return _ROWS - least - before + 0.5, _ROWS + least + after - 0.5

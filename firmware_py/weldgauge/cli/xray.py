@@ -1,0 +1,174 @@
+"""weldgauge xray: radiographs."""
+
+import json as documents
+import math
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from weldgauge.cli import options
+from weldgauge.cli.welds import open_welds
+from weldgauge.errors import InputError
+from weldgauge.files import check_file, digest, files_in, refuse_overwrite, write_bytes
+
+if TYPE_CHECKING:
+    from weldgauge.lab.xray.band import Band, Voids
+
+app = typer.Typer(help="Mark indications on radiographs.", rich_markup_mode=None)
+
+
+@app.command()
+def detect(
+    context: typer.Context,
+    sources: Annotated[
+        list[Path], Argument(metavar="IMAGE...", help="JPEG, PNG, TIFF or DICONDE, or folders.")
+    ],
+    model: Annotated[Path | None, Option(metavar="FILE", help="From `xray train`.")] = None,
+    min_score: Annotated[
+        str | None, Option(metavar="N", help="From 0 to 1; a lower one marks more.")
+    ] = None,
+    voids: Annotated[
+        Literal["dark", "bright"] | None,
+        Option(case_sensitive=False, help="How pores look, if not to be told from the weld."),
+    ] = None,
+    line: Annotated[
+        str | None,
+        Option(metavar="X,Y,X,Y,WIDTH", help="The weld's ends and width, if it is not found."),
+    ] = None,
+    mm_per_px: Annotated[
+        str | None, Option(metavar="N", help="The scale; overrides a DICONDE file's.")
+    ] = None,
+    equalise: Annotated[
+        Literal["adaptive", "plain", "none"], Option(help="Before a search with no model.")
+    ] = "none",
+    denoise: Annotated[
+        Literal["median", "gaussian", "subtract", "none"], Option(help="After equalising.")
+    ] = "none",
+    overlay: Annotated[
+        Path | None, Option(metavar="PATH", help="A marked .png or .jpg, or a folder for them.")
+    ] = None,
+    coco: Annotated[Path | None, Option(metavar="FILE", help="Write COCO labels.")] = None,
+    weld: Annotated[
+        int | None, Option(metavar="N", help="Attach the results to this weld's record.")
+    ] = None,
+    json: options.Json = False,
+    data: options.Data = None,
+    config: options.Config = None,
+) -> None:
+    """Mark indications for an inspector to judge. This never accepts a weld."""
+    from weldgauge.lab.xray import indications, outputs
+    from weldgauge.lab.xray.prepare import Preparation
+    from weldgauge.lab.xray.search import UNPREPARED, Search
+    from weldgauge.pool.overlay import encode
+    from weldgauge.records.describe import printable
+
+    images, preparation = _images(sources), Preparation(equalise, denoise)
+    scale = None if mm_per_px is None else options.number("mm-per-px", mm_per_px, above=0)
+    least = None if min_score is None else options.number("min-score", min_score)
+    if least is not None and not 0 <= least < 1:
+        raise InputError(f"--min-score takes a number from 0 to below 1, not {min_score!r}")
+    if model and preparation != UNPREPARED:
+        raise InputError("a model keeps its own preparation; leave out --equalise and --denoise")
+    given = None if line is None else _band(line, voids)
+    pictures = _pictures(overlay, images)
+    for path in filter(None, (overlay, coco)):
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: no such folder")
+    if coco and coco.suffix.lower() != ".json":
+        raise InputError(f"{coco}: name the COCO file .json")
+    refuse_overwrite([coco, *pictures.values()], [*images, model, config])
+    if weld is not None:
+        (welds := open_welds(context)).check_ended(weld)
+    if model:
+        from weldgauge.lab.xray.detector import Detector
+
+        detector = Detector(model, least)
+        search, labels = Search(voids, given, scale, detector), tuple(detector.notes.classes)
+        method = f"model with SHA-256 {digest(model)}"
+    else:
+        score = indications.MIN_SCORE if least is None else least
+        search, labels = Search(voids, given, scale, None, preparation, score), indications.LABELS
+        method = "background subtraction"
+    flags = "min_score", "voids", "line", "mm_per_px", "equalise", "denoise"
+    for flag in flags:
+        if context.params[flag] not in (None, "none"):
+            method += f" --{flag.replace('_', '-')} {context.params[flag]}"
+
+    results = []
+    for image in options.progress(images, "Radiographs", len(images)):
+        result, pixels = search(image)
+        results.append(result)
+        if pixels is not None and (picture := pictures.get(image)):
+            picture.parent.mkdir(exist_ok=True)
+            write_bytes(picture, encode(outputs.marked(pixels, result), picture.suffix))
+        if weld is not None and result.indications is not None:
+            welds.attach(weld, image, method, result.indications)
+        del pixels  # two films at once would double the memory
+
+    missed = [each for each in results if each.indications is None]
+    if json:
+        print(documents.dumps(outputs.document(results)))
+    elif len(missed) < len(results) or len(results) > 1:
+        for each in results:
+            listed = (f"  {n}: {one}" for n, one in enumerate(each.indications or (), 1))
+            print(*map(printable, (f"{each.path}: {each}", *listed)), sep="\n")
+        print(outputs.NOTICE)
+        if weld is not None:
+            print(f"Attached to weld {weld}: {len(results) - len(missed)} of {len(results)}")
+    if coco and len(missed) < len(results):
+        write_bytes(coco, documents.dumps(outputs.coco(results, labels, coco.parent)).encode())
+    if missed:
+        more = f" (and {len(missed) - 1} more)" if missed[1:] else ""
+        hint = "; --line and --voids can say where it is" if missed[0].size_px and not line else ""
+        raise InputError(printable(f"{missed[0].path}: {missed[0]}{hint}{more}"))
+
+
+def _images(sources: list[Path]) -> list[Path]:
+    from weldgauge.lab.xray.film import SUFFIXES
+
+    images = []
+    for source in sources:
+        if not source.exists():
+            check_file(source)
+        if not (found := files_in(source, SUFFIXES) if source.is_dir() else [source]):
+            raise InputError(f"{source}: the folder holds no radiographs")
+        images += found
+    return list(dict.fromkeys(images))
+
+
+def _band(text: str, voids: "Voids | None") -> "Band":
+    from weldgauge.lab.xray import band
+    from weldgauge.lab.xray.film import MAX_SIDE_PX
+
+    numbers = [options.number("line", part) for part in text.split(",")]
+    if len(numbers) != 5 or not all(0 <= each <= MAX_SIDE_PX for each in numbers):
+        raise InputError("--line takes X,Y,X,Y,WIDTH in the picture's pixels")
+    start, end, width_px = numbers[:2], numbers[2:4], numbers[4]
+    if not 16 <= width_px <= (length_px := math.dist(start, end)) or length_px > MAX_SIDE_PX:
+        raise InputError(
+            f"--line takes a weld from 16 pixels wide, longer than wide, up to {MAX_SIDE_PX} long"
+        )
+    if voids is None:
+        raise InputError("--line needs --voids dark or --voids bright")
+    return band.between(start, end, width_px, voids)
+
+
+def _pictures(overlay: Path | None, images: list[Path]) -> dict[Path, Path]:
+    if overlay is None:
+        return {}
+    if overlay.suffix.lower() in (".png", ".jpg", ".jpeg"):
+        if len(images) > 1:
+            raise InputError(f"{overlay}: several radiographs need a folder for their overlays")
+        return {images[0]: overlay}
+    if (overlay.suffix[1:].isalpha() and not overlay.is_dir()) or overlay.is_file():
+        raise InputError(f"{overlay}: name the overlay .png or .jpg, or name a folder")
+    if overlay.resolve() in {image.parent.resolve() for image in images}:
+        raise InputError(f"{overlay}: the next run would search the overlays; use another folder")
+    if len({image.stem for image in images}) == len(images):
+        return {image: overlay / f"{image.stem}.png" for image in images}
+    whole = [image.absolute() for image in images]
+    names = ("-".join(each.relative_to(os.path.commonpath(whole)).parts) for each in whole)
+    return {image: overlay / f"{name}.png" for image, name in zip(images, names, strict=True)}
