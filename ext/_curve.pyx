@@ -42,12 +42,12 @@ def resample(const double[:, :] curve, double[:, ::1] out):
                 out[stop, axis] = (1 - share) * curve[i, axis] + share * curve[(i + 1) % count, axis]
 
 
-def normals(const double[:, :] curve, double[:, ::1] out):
-    cdef Py_ssize_t i, before, after, last = curve.shape[0] - 1
+def normals(const double[:, :] curve, Py_ssize_t reach, double[:, ::1] out):
+    cdef Py_ssize_t i, before, after, count = curve.shape[0]
     cdef double dx, dy, length
     with nogil:
-        for i in range(last + 1):
-            before, after = i - 1 if i else last, i + 1 if i < last else 0
+        for i in range(count):
+            before, after = (i + count - reach % count) % count, (i + reach) % count
             dx, dy = curve[after, 0] - curve[before, 0], curve[after, 1] - curve[before, 1]
             length = sqrt(dx * dx + dy * dy) + 1e-9
             out[i, 0], out[i, 1] = dy / length, -dx / length

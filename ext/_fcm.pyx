@@ -9,6 +9,7 @@ from libc.string cimport memset
 cdef enum:
     LANES = 8
     LEVELS = 256
+    RING = 16  # more than the widest window
 
 cdef extern from *:
     """
@@ -106,31 +107,46 @@ cdef hot _tabulate(Model* model, const double[::1] centres) noexcept nogil:
         _raise(model.flat[i], model.m)
 
 
+cdef struct Columns:
+    float sums[RING][LANES]  # of u down the window's height, for the last few columns of one row
+    Py_ssize_t end           # the first column not yet summed
+
+
 cdef inline void _weigh_pixel(
-    const Model* model, const uint8_t[:, ::1] padded, Py_ssize_t y, Py_ssize_t x, float* out
+    const Model* model, const uint8_t[:, ::1] padded, Py_ssize_t y, Py_ssize_t x, Columns* columns,
+    float* out,
 ) noexcept nogil:
-    cdef int dy, dx, radius = model.window // 2
+    """Going along a row, each window reuses the columns that it shares with the last."""
+    cdef Py_ssize_t at
+    cdef int dy, radius = model.window // 2
     cdef float share = 1.0 / (model.window * model.window)
     cdef float h[LANES]
-    memset(h, 0, sizeof(h))
-    cdef lanes row, total = (<lanes*>h)[0]
-    for dy in range(model.window):
-        row = (<lanes*>model.u[padded[y + dy, x]])[0]
-        for dx in range(1, model.window):
-            row += (<lanes*>model.u[padded[y + dy, x + dx]])[0]
-        total += row
+    cdef lanes column, total
+    for at in range(max(x, columns.end), x + model.window):
+        column = (<lanes*>model.u[padded[y, at]])[0]
+        for dy in range(1, model.window):
+            column += (<lanes*>model.u[padded[y + dy, at]])[0]
+        (<lanes*>columns.sums[at & (RING - 1)])[0] = column
+    columns.end = x + model.window
+    total = (<lanes*>columns.sums[x & (RING - 1)])[0]
+    for at in range(x + 1, columns.end):
+        total += (<lanes*>columns.sums[at & (RING - 1)])[0]
     (<lanes*>h)[0] = total * share
     _weigh(model, padded[y + radius, x + radius], h, out)
 
 
-cdef void _count(const uint8_t[:, ::1] padded, int radius, double* shares) noexcept nogil:
-    """The histogram, summing to 1. It is kept in four tables, as neighbours share a level."""
+cdef void _count(
+    const uint8_t[:, ::1] padded, int radius, Py_ssize_t every, double* shares
+) noexcept nogil:
+    """The histogram of some rows, summing to 1. Four tables, as neighbours share a level."""
     cdef uint32_t tables[4][LEVELS]
-    cdef Py_ssize_t y, x, end = padded.shape[1] - radius
-    cdef double pixels = (padded.shape[0] - 2 * radius) * (end - radius)
+    cdef Py_ssize_t row, y, x, end = padded.shape[1] - radius
+    cdef Py_ssize_t rows = (padded.shape[0] - 2 * radius - 1 - every // 2) // every + 1
+    cdef double pixels = rows * (end - radius)
     cdef int i, level
     memset(tables, 0, sizeof(tables))
-    for y in range(radius, padded.shape[0] - radius):
+    for row in range(rows):
+        y = radius + row * every + every // 2
         for x in range(radius, end - 3, 4):
             for i in range(4):
                 tables[i][padded[y, x + i]] += 1
@@ -148,6 +164,7 @@ cdef hot _sample(
     """What true windows add to the sums of flat ones, per pixel, from every step-th pixel."""
     cdef float weights[LANES]
     cdef double more
+    cdef Columns seen
     cdef int i, level, radius = model.window // 2
     cdef Py_ssize_t row, column, y, x
     cdef Py_ssize_t rows = (padded.shape[0] - 2 * radius - 1 - step // 2) // step + 1
@@ -156,10 +173,11 @@ cdef hot _sample(
     for i in range(LANES):
         excess.mass[i] = excess.moment[i] = 0
     for row in range(rows):
+        seen.end = 0
         for column in range(columns):
             y, x = row * step + step // 2, column * step + step // 2
             level = padded[y + radius, x + radius]
-            _weigh_pixel(model, padded, y, x, weights)
+            _weigh_pixel(model, padded, y, x, &seen, weights)
             _normalise(model, weights, model.m)
             for i in range(model.clusters):
                 more = share * (<double>weights[i] - model.flat[i][level])
@@ -186,13 +204,14 @@ cdef double _move(
 
 
 cdef hot _label(
-    const Model* model, const uint8_t[:, ::1] padded, const double[::1] centres,
+    const Model* model, const uint8_t[:, ::1] padded, const double[::1] centres, int first,
     uint8_t[::1] low, uint8_t[::1] high, uint8_t[::1] mixed, uint8_t[:, ::1] labels,
 ) noexcept nogil:
     """A window whose pixels are all nearest one centre needs no sum: that centre wins."""
     cdef Py_ssize_t y, x, block, width = labels.shape[1], span = padded.shape[1]
     cdef int i, d, best, radius = model.window // 2
     cdef uint8_t cut, some
+    cdef Columns seen
     cdef float weights[LANES]
     for y in range(labels.shape[0]):
         for x in range(span):
@@ -210,12 +229,13 @@ cdef hot _label(
             labels[y, x] = 0
         for x in range(width):
             mixed[x] = 0
-        for i in range(model.clusters - 1):
+        for i in range(first, model.clusters - 1):
             cut = <uint8_t>((centres[i] + centres[i + 1]) / 2)
             for x in range(width):
                 labels[y, x] += low[x] > cut
             for x in range(width):
                 mixed[x] |= (low[x] <= cut) & (high[x] > cut)
+        seen.end = 0
         for block in range(0, width, 32):
             some = 0
             for x in range(block, block + 32):  # `mixed` is padded with zeros
@@ -224,11 +244,11 @@ cdef hot _label(
                 continue
             for x in range(block, block + 32):
                 if mixed[x]:
-                    _weigh_pixel(model, padded, y, x, weights)
+                    _weigh_pixel(model, padded, y, x, &seen, weights)
                     best = 0
                     for i in range(1, model.clusters):
                         best = i if weights[i] > weights[best] else best
-                    labels[y, x] = best
+                    labels[y, x] = max(best - first, 0)
 
 
 cdef inline void _configure(
@@ -249,7 +269,7 @@ def converge(
     cdef int iterations = 0
     with nogil:
         _configure(&model, centres.shape[0], window, m, p, q)
-        _count(padded, window // 2, shares)
+        _count(padded, window // 2, 1 if step < 9 else 3, shares)
         while iterations < limit and change >= tolerance:
             _tabulate(&model, centres)
             if moved >= resample:
@@ -263,10 +283,10 @@ def converge(
 
 def label(
     const uint8_t[:, ::1] padded, const double[::1] centres, int window, float m, float p, float q,
-    uint8_t[::1] low, uint8_t[::1] high, uint8_t[::1] mixed, uint8_t[:, ::1] labels,
+    int first, uint8_t[::1] low, uint8_t[::1] high, uint8_t[::1] mixed, uint8_t[:, ::1] labels,
 ):
     cdef Model model
     with nogil:
         _configure(&model, centres.shape[0], window, m, p, q)
         _tabulate(&model, centres)
-        _label(&model, padded, centres, low, high, mixed, labels)
+        _label(&model, padded, centres, first, low, high, mixed, labels)

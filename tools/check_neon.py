@@ -24,7 +24,7 @@ LOOPS = {
 }
 # GCC reports nothing for sums written in vector types, so their instructions are read instead.
 SUMS = {
-    "_fcm": ("row += (<lanes*>", r"fadd\s+v\d+\.4s"),
+    "_fcm": ("column += (<lanes*>", r"fadd\s+v\d+\.4s"),
     "_ratios": ("total += (<quad*>", r"fadd\s+v\d+\.2d"),
 }
 

@@ -51,6 +51,16 @@ def test_an_iteration_and_its_labels_match_the_equations(image, fcm, seed):
         assert (chosen >= weights.max(0) - 1e-4).all()
 
 
+@given(images(), terms)
+def test_the_brightest_cluster_alone_is_the_same(image, fcm):
+    labels, centres, _ = SpatialFcm(fcm)(image)
+    mask, (x, y), _ = SpatialFcm(fcm).brightest(image)
+    whole = np.zeros_like(labels)
+    whole[y : y + mask.shape[0], x : x + mask.shape[1]] = mask
+    if np.diff(centres).min() > 1e-3:
+        assert np.array_equal(whole, labels == fcm.clusters - 1)
+
+
 @given(images(), st.integers(1, 50))
 def test_sampled_centres_stay_grey_levels(image, samples):
     labels, centres, _ = SpatialFcm(FcmSettings(), samples)(image)

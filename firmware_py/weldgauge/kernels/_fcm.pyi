@@ -19,6 +19,7 @@ def label(
     m: float,
     p: float,
     q: float,
+    first: int,
     low: Array,
     high: Array,
     mixed: Array,

@@ -31,9 +31,9 @@ def resample(curve: Points, count: int) -> Points:
     return out
 
 
-def normals(curve: Points) -> Points:
-    """Unit normals, which point outward if the curve runs clockwise in the picture."""
-    _curve.normals(_checked(curve), out := np.empty(curve.shape))
+def normals(curve: Points, reach: int = 1) -> Points:
+    """Unit normals to chords `reach` points each way: outward if the curve runs clockwise."""
+    _curve.normals(_checked(curve), abs(reach), out := np.empty(curve.shape))
     return out
 
 

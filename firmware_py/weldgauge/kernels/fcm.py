@@ -7,8 +7,9 @@ For grey value x, centres v and fuzziness m:
     u'_i = u_i ** p * h_i ** q, normalised over the clusters
     v_i  = sum(u'_i ** m * x) / sum(u'_i ** m), over the pixels
 
-Where a window is flat, u' depends on x alone, so the sums come from the histogram. What real
-windows add to that is small, and is estimated on a grid of pixels. Every label is exact.
+Where a window is flat, u' depends on x alone, so the sums come from the histogram (of every third
+row, in a large picture). What real windows add to that is small, and is estimated on a grid of
+pixels. Every label is exact.
 """
 
 import math
@@ -48,15 +49,32 @@ class SpatialFcm:
     def __call__(self, image: Image, start: Array | None = None) -> Clusters:
         """Start from the given centres, or else from ones spread over the image's range."""
         padded, centres, iterations = self._converge(image, start)
-        low, high, mixed = self._rows.shaped(3, padded.shape[1] + 32)
-        mixed[image.shape[1] :] = 0
-        labels = self._labels.shaped(*image.shape)
-        _fcm.label(padded, centres, *self._terms, low, high, mixed, labels)
-        return Clusters(labels, centres, iterations)
+        return Clusters(self._label(padded, centres, 0), centres, iterations)
 
     def centres(self, image: Image) -> Array:
         """For a caller that needs no labels."""
         return self._converge(image, None)[1]
+
+    def brightest(self, image: Image, start: Array | None = None) -> tuple[Image, Array, Array]:
+        """The brightest cluster's mask in a box round it, the box's corner, and the centres."""
+        padded, centres, _ = self._converge(image, start)
+        above = self._labels.shaped(*image.shape)
+        cv2.threshold(image, int(centres[-2:].mean()), 1, cv2.THRESH_BINARY, above)
+        x, y, width, height = cv2.boundingRect(above)
+        edge = self._settings.window // 2
+        left, top = max(x - edge, 0), max(y - edge, 0)
+        box = padded[top : y + height + 3 * edge + 1, left : x + width + 3 * edge + 1]
+        mask = self._label(self._copy.contiguous(box), centres, len(centres) - 2)
+        return mask, np.array([left, top]), centres
+
+    def _label(self, padded: Image, centres: Array, first: int) -> Image:
+        """Clusters up to `first` are all labelled 0, which spares the borders between them."""
+        height, width = (side - self._settings.window + 1 for side in padded.shape)
+        low, high, mixed = self._rows.shaped(3, padded.shape[1] + 32)
+        mixed[width:] = 0
+        labels = self._labels.shaped(height, width)
+        _fcm.label(padded, centres, *self._terms, first, low, high, mixed, labels)
+        return labels
 
     def _converge(self, image: Image, start: Array | None) -> tuple[Image, Array, int]:
         check_8_bit_grey(image)
