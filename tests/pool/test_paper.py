@@ -21,9 +21,9 @@ def read(frame, **options):
 
 
 @pytest.mark.parametrize("half_width", [30.2, 40.0, 40.35, 55.7])
-def test_a_filtered_pool_is_measured_to_within_a_pixel(half_width):
+def test_a_filtered_pool_is_measured_to_within_half_a_pixel(half_width):
     reading = read(ellipse(160.3, half_width=half_width))
-    assert reading.px.width == pytest.approx(2 * half_width, abs=1)
+    assert reading.px.width == pytest.approx(2 * half_width, abs=0.5)
     assert reading.mm.length == pytest.approx(14, abs=0.1)
     assert reading.mm.area == pytest.approx(np.pi * half_width * 0.7, rel=0.02)
     assert (reading.outline % 1 != 0).any()

@@ -49,11 +49,12 @@ class PaperFinder:
         x, y, width, height = cv2.boundingRect(contour)
         left, top = max(x - _MARGIN_PX, 0), max(y - _MARGIN_PX, 0)
         near = smooth[top : y + height + _MARGIN_PX, left : x + width + _MARGIN_PX]
-        # Clipping at the two centres leaves the step between them and no other.
-        low, high = map(int, centres[-2:])
-        ridges = self._sobel.magnitude(near.clip(low, high))
         points = contour[:: 1 + len(contour) // _MAX_POINTS].astype(float)
         normals = curve.normals(points, reach=3)
+        # Clipping at the two centres leaves the step between them and no other. Round a sharp
+        # pool the second cluster may be only the rim itself, and what lies outside is then darker.
+        outside = self._profiles(smooth, points[::8], normals[::8])[:, -1].mean()
+        ridges = self._sobel.magnitude(near.clip(int(min(centres[-2], outside)), int(centres[-1])))
         ridge = self._profiles(ridges, points - (left, top), normals)
         moment, mass = _MOMENTS @ ridge.T
         return np.asarray(points + normals * (moment / np.maximum(mass, 1e-6))[:, None])
