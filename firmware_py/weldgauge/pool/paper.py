@@ -53,7 +53,7 @@ class PaperFinder:
         normals = curve.normals(points, reach=3)
         # Clipping at the two centres leaves the step between them and no other. Round a sharp
         # pool the second cluster may be only the rim itself, and what lies outside is then darker.
-        outside = self._profiles(smooth, points[::8], normals[::8])[:, -1].mean()
+        outside = self._profiles(smooth, points[::8], normals[::8]).mean(axis=0).min()
         ridges = self._sobel.magnitude(near.clip(int(min(centres[-2], outside)), int(centres[-1])))
         ridge = self._profiles(ridges, points - (left, top), normals)
         moment, mass = _MOMENTS @ ridge.T
