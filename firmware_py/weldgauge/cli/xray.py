@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from weldgauge.cli import options
+from weldgauge.cli import options, xray_train
 from weldgauge.cli.welds import open_welds
 from weldgauge.errors import InputError
 from weldgauge.files import check_file, digest, files_in, refuse_overwrite, write_bytes
@@ -83,9 +83,9 @@ def detect(
     if weld is not None:
         (welds := open_welds(context)).check_ended(weld)
     if model:
-        from weldgauge.lab.xray.detector import Detector
+        from weldgauge.lab.xray.detector import load
 
-        detector = Detector(model, least)
+        detector = load(model, least)
         search, labels = Search(voids, given, scale, detector), tuple(detector.notes.classes)
         method = f"model with SHA-256 {digest(model)}"
     else:
@@ -124,6 +124,10 @@ def detect(
         more = f" (and {len(missed) - 1} more)" if missed[1:] else ""
         hint = "; --line and --voids can say where it is" if missed[0].size_px and not line else ""
         raise InputError(printable(f"{missed[0].path}: {missed[0]}{hint}{more}"))
+
+
+app.command()(xray_train.train)
+app.command()(xray_train.evaluate)
 
 
 def _images(sources: list[Path]) -> list[Path]:

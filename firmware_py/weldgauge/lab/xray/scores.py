@@ -1,0 +1,55 @@
+"""How well a detector finds labelled defects, by COCO's evaluator."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from weldgauge.arrays import Array, Image
+from weldgauge.errors import InputError
+from weldgauge.lab import coco
+from weldgauge.lab.xray import band, film
+from weldgauge.lab.xray.boxes import Example
+from weldgauge.lab.xray.detector import Detector
+
+
+@dataclass(frozen=True)
+class Scores:
+    images: int
+    boxes: dict[str, int]
+    ap50: dict[str, float]
+    """Average precision at an IoU of 0.5, for each class that is present."""
+    map50: float
+    map50_95: float
+
+
+def opened(example: Example) -> tuple[Image, band.Band | None]:
+    """A labelled picture is used even where no band can be told, as in a close crop."""
+    pixels = film.read(example.image).pixels
+    try:
+        return pixels, band.find(pixels)
+    except band.NoBand:
+        return pixels, None
+
+
+def score(detector: Detector, examples: Iterable[Example]) -> Scores:
+    """Give the detector no least score: precision is averaged over all of them."""
+    truths, found, images = [], [], 0
+    for images, example in enumerate(examples, 1):
+        pixels, weld = opened(example)
+        for name, box in zip(example.names, example.boxes(pixels.shape), strict=True):
+            truths.append(_object(images, name, box))
+        for mark in detector(pixels, weld):
+            found.append(_object(images, mark.label, np.array(mark.box)) | {"score": mark.score})
+    boxes = dict(sorted(Counter(each["category_id"] for each in truths).items()))
+    if not boxes:
+        raise InputError("the pictures to score have no boxes")
+    precision = coco.evaluate(truths, found, "bbox")["precision"][..., 0, -1].mean(axis=1)
+    ap50 = dict(zip(boxes, precision[0].tolist(), strict=True))
+    return Scores(images, boxes, ap50, float(precision[0].mean()), float(precision.mean()))
+
+
+def _object(image: int, name: str, box: Array) -> dict[str, Any]:
+    return {"image_id": image, "category_id": name, "bbox": [*box[:2], *box[2:] - box[:2]]}

@@ -1,0 +1,80 @@
+"""Keeping pictures of one weld together, so that a score is not of pictures already seen."""
+
+import csv
+import re
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from weldgauge.errors import InputError
+from weldgauge.lab.xray.boxes import Example
+from weldgauge.spectrum.table import text_of
+
+MAX_INDEX_MB = 20
+_SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+_COLUMNS = {"file": "image", "filename": "image", "clip": "group", "weld": "group"}
+_VALIDATION = 0.12
+
+
+def split(examples: list[Example], source: Path, index: Path | None) -> dict[str, list[Example]]:
+    """`train`, `val` and `test`. Where nothing is marked `val`, whole groups of `train` become it."""
+    folder = source if source.is_dir() else source.parent
+    if index is None and (folder / "index.csv").exists():
+        index = folder / "index.csv"
+    listed = read_index(index) if index else {}
+    # Frames of a clip differ only in their last number, unless every picture does.
+    stems = [re.sub(r"[-_ ]*\d+$", "", each.image.stem) for each in examples]
+    if len(set(stems)) == 1:
+        stems = [each.image.stem for each in examples]
+    groups: dict[str, dict[str, list[Example]]] = {name: {} for name in _SPLITS.values()}
+    for each, stem in zip(examples, stems, strict=True):
+        row = listed.get(each.image.name.casefold()) or listed.get(each.image.stem.casefold(), {})
+        if index and not row:
+            raise InputError(f"{index}: does not list {each.image.name}")
+        parts = [
+            part.casefold()
+            for part in each.image.parent.parts
+            if part.casefold() in _SPLITS and part not in folder.parts
+        ]
+        name = row.get("split") or next(iter(parts), "train")
+        if name not in _SPLITS:
+            raise InputError(f"{index}: a split is train, val or test, not {name!r}")
+        group = row.get("group") or f"{stem} ({_SPLITS[name]})"
+        groups[_SPLITS[name]].setdefault(group, []).append(each)
+    for group in groups["train"].keys() & {*groups["val"], *groups["test"]}:
+        raise InputError(f"{index}: {group!r} is both trained on and held out")
+    if not groups["val"]:
+        groups["val"] = _hold_out(groups["train"])
+    return {name: [e for each in part.values() for e in each] for name, part in groups.items()}
+
+
+def _hold_out(groups: dict[str, list[Example]]) -> dict[str, list[Example]]:
+    """Takes out groups whose classes each stay in two other groups or more."""
+    wanted, held = _VALIDATION * sum(map(len, groups.values())), {}
+    classes = {name: {n for each in group for n in each.names} for name, group in groups.items()}
+    for name in np.random.default_rng(0).permutation(sorted(groups)):
+        if all(sum(each in classes[other] for other in groups) > 2 for each in classes[name]):
+            held[name] = groups.pop(name)
+            if (wanted := wanted - len(held[name])) <= 0:
+                break
+    return held
+
+
+def read_index(path: Path) -> dict[str, dict[str, str]]:
+    """Each row by its image's name, all in lower case."""
+    lines = text_of(path, MAX_INDEX_MB).casefold().splitlines()
+    for number, line in enumerate(lines):
+        header = [
+            _COLUMNS.get(word := cell.strip('" '), word) for cell in re.split("[,;\t|]", line)
+        ]
+        if "image" in header and {"group", "split"} & {*header}:
+            separator = max(",;\t|", key=line.count)
+            try:
+                cells = list(
+                    csv.reader(lines[number + 1 :], delimiter=separator, skipinitialspace=True)
+                )
+            except csv.Error as error:
+                raise InputError(f"{path}: not a table: {error}") from None
+            rows = [dict(zip(header, map(str.strip, row), strict=False)) for row in cells]
+            return {PureWindowsPath(row["image"]).name: row for row in rows if row.get("image")}
+    raise InputError(f"{path}: expected a column `image`, and `group` or `split`, in UTF-8")
