@@ -17,6 +17,7 @@ NAMES = [
     "alarms",
     "records",
     "sections",
+    "radiographs",
     "viewers",
 ]
 

@@ -156,6 +156,11 @@ def _check_stands_out(profiles: Array) -> None:
     rises = rises[np.isfinite(rises)]
     if len(rises) < 2 or np.median(rises) < 1.5 or np.mean(rises > 0) < 0.7:
         raise NoBand("no weld found")
+    # A beam that fades to the sides is one smooth arch, with no toes.
+    rows = np.flatnonzero(np.isfinite(usual := median(profiles.T)))
+    arch = np.polynomial.Polynomial.fit(rows, usual[rows], 2)
+    if np.std(usual[rows] - arch(rows)) < 0.08 * np.median(rises):
+        raise NoBand("no weld found")
 
 
 def _toes(profiles: Array) -> tuple[float, float]:

@@ -43,7 +43,7 @@ _SPOTS = {
     1 / 25: _Least(5.8, 0.02, 0.01, 0.48),
 }
 _DENSE = _Least(12, 0.3, 0.01, 0.45)
-_LINE = _Least(5, 0.04, 0.01, 0.55)
+_LINE = _Least(5, 0.025, 0.01, 0.55)
 _SEAM = _Least(5, 0.1, 0.01, 0.4)
 _PATCH = _Least(6, 0.2, 0.04, 0.55)
 _LEAST_GRAIN = 1 / 8  # of a grey level: JPEG can leave none at all
@@ -70,6 +70,7 @@ def contrasts(strip: Array, weld_px: float) -> Iterator[Contrast]:
         if size == 1 / 50:
             yield Contrast(-excess, strength(np.minimum(around, 0) - spot, _DENSE), dense=True)
     excess = cv2.GaussianBlur(whole, (0, 0), weld_px / 30, sigmaY=weld_px / 100)
+    excess -= np.maximum(_along(excess.T, weld_px / 8).T, 0)
     yield Contrast(excess, strength(np.minimum(lines, excess), _LINE))  # not the gap between pores
     # Lack of penetration can run the whole length, and only its sharpness tells it from a valley.
     excess = smooth - _along(smooth.T, weld_px / 12).T

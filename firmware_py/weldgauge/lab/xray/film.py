@@ -36,7 +36,7 @@ def read(path: Path) -> Film:
         # The dots an inch in such files are mostly a program's default, so they give no scale.
         deep, mm_per_px = decode(path, MAX_FILM_PIXELS, colour=False), None
         pages = cv2.imcount(bytes(path)) if path.suffix.lower().startswith(".tif") else 1  # type: ignore[arg-type]
-        _check_size(path, *deep.shape, pages)
+        _check_size(path, len(deep), deep.shape[1], pages)
     else:
         raise InputError(f"{path}: not a radiograph ({' '.join(sorted(SUFFIXES))})")
     return Film(deep if deep.dtype == np.uint8 else _windowed(deep), deep, mm_per_px)

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from weldgauge.arrays import Array, Image
-from weldgauge.lab.xray.band import Band
+from weldgauge.lab.xray.band import Band, NoBand
 from weldgauge.lab.xray.contrast import Contrast, contrasts
+from weldgauge.lab.xray.filters import median
 from weldgauge.lab.xray.marks import Mark
 
 LABELS = "round", "bar"
@@ -34,7 +35,10 @@ def find(picture: Image, band: Band, min_score: float = MIN_SCORE) -> list[Mark]
     along = np.arange(band.centre[0, 0], band.centre[-1, 0], step_px)
     off_px = np.arange(-reach, reach + 1) * step_px
     strip = band.void_sign * band.straightened(picture, along, off_px)
+    _cut_surround(strip, 0 if band.voids == "bright" else -np.iinfo(picture.dtype).max)
     seen = cv2.erode(np.isfinite(strip).astype(np.uint8), np.ones((5, 5))) > 0
+    if not seen.any():
+        raise NoBand("no weld found: the band is blank")
     _mirror_ends(strip)
     least = max(min_score / (1 - min_score + 1e-9), _FAINTEST)
     regions = [each for way in contrasts(strip, weld_px) for each in _regions(way, seen, least)]
@@ -45,12 +49,23 @@ def find(picture: Image, band: Band, min_score: float = MIN_SCORE) -> list[Mark]
     ]
 
 
+def _cut_surround(strip: Array, densest: int) -> None:
+    """The blank around a film or a collimated picture reaches in from the strip's ends."""
+    blank = strip < densest + 0.5
+    reached = blank | np.isnan(strip)
+    ends = (
+        np.logical_and.accumulate(reached, 1)
+        | np.logical_and.accumulate(reached[:, ::-1], 1)[:, ::-1]
+    )
+    strip[cv2.dilate((blank & ends).astype(np.uint8), np.ones((1, 11))) > 0] = np.nan
+
+
 def _mirror_ends(strip: Array) -> None:
     """Past the picture's edge, each row goes on as its mirror image, which keeps its grain."""
     for row in strip:
         if (at := np.flatnonzero(np.isfinite(row))).size:
             row[:] = np.pad(row[at[0] : at[-1] + 1], (at[0], len(row) - at[-1] - 1), "symmetric")
-    np.nan_to_num(strip, copy=False, nan=np.nanmedian(strip[::4, ::4]))
+    strip[np.isnan(strip)] = median(strip.ravel())
 
 
 def _regions(way: Contrast, seen: Array, least: float) -> Iterator[_Region]:

@@ -60,7 +60,7 @@ def _slopes(grey: Image) -> Array:
     """Grey's gradient, in cells."""
     # Past a film's edge there is only black or white, and the step to it is no weld's toe.
     clipped = cv2.dilate(((grey < 1) | (grey > 254)).astype(np.uint8), np.ones((5, 5)))
-    slopes = np.dstack(cv2.spatialGradient(grey)).astype(np.float32)
+    slopes: Array = np.dstack(cv2.spatialGradient(grey)).astype(np.float32)
     slopes[clipped > 0] = 0
     slopes = shrunk(slopes, min(grey.shape) / _CELLS)
     # A long film is sampled, since averaging would smear a row of lead letters into a stripe.
@@ -96,7 +96,7 @@ def _at_angle(slopes: Array, degrees: float, odds: dict[int, float]) -> Ridge:
     # Radiographers lay the weld through the middle, and the longest way.
     chord = np.isfinite(lines).sum(axis=1).take(start + flank, mode="clip") * step
     offsets = start + _WIDTHS / 2 - rows / 2
-    weight = chord**0.5 * (0.2 + np.exp(-((offsets / (0.25 * rows)) ** 2))) / _WIDTHS**0.33
+    weight = chord**0.5 * (0.2 + np.exp(-((offsets / (0.25 * rows)) ** 2))) / _WIDTHS**0.25
     weight *= (edges[0] >= 0) & (edges[3] <= rows)
     strengths = np.array(rises) * weight
     which, wide, at = np.unravel_index(strengths.argmax(), strengths.shape)
