@@ -81,6 +81,13 @@ def test_a_bad_file_loses_no_other_and_no_weld_is_not_no_defects(detect, tmp_pat
     assert "does not make the weld sound" in detect(films / "c.tif").out
 
 
+def test_only_diconde_needs_the_extra(detect, tmp_path, monkeypatch):
+    paths = diconde(tmp_path / "a.dcm", DEEP), saved(tmp_path / "b.jpg")
+    monkeypatch.setitem(sys.modules, "pydicom", None)
+    result = detect(*paths)
+    assert result.code == 2 and "[lab]" in result.err and "b.jpg: marked" in result.out
+
+
 def test_a_weld_that_is_not_found_can_be_given(detect, tmp_path):
     path = saved(tmp_path / "flush.png", drawn([PORE], height=0))
     flags = "--line", "0,250,900,250,120", "--voids", "Dark", "--mm-per-px", "0,5"
@@ -149,7 +156,8 @@ def test_results_attach_to_a_record_of_the_first_release(cli, detect, tmp_path):
     for _ in range(2):
         assert detect(path, "--weld", 1, "--data", data, "--mm-per-px", 0.1).code == 0
     assert cli("backup", tmp_path / "b.zip", "--records", "--data", data).code == 0
-    assert cli("restore", tmp_path / "b.zip", "--data", spare := tmp_path / "spare").code == 0
+    spare = tmp_path / "spare"
+    assert cli("restore", tmp_path / "b.zip", "--data", spare).code == 0
 
     after = cli("welds", "show", 1, "--json", "--data", spare).json
     assert {**after, "radiographs": []} == before

@@ -87,13 +87,21 @@ def test_no_weld_in_grain_shading_or_a_step():
     x, y = np.meshgrid(np.linspace(-1, 1, 900), np.linspace(-1, 1, 500))
     noise = np.random.default_rng(1).integers(0, 256, plate.shape)
     shaded, step = plate - 30 * (x * x + y * y), plate + 60 * (y > 0)
-    for picture in plate, plate * 0, plate * 0 + 128, noise, shaded, step:
+    for picture in (
+        plate,
+        plate * 0,
+        plate * 0 + 128,
+        noise,
+        shaded,
+        step,
+        drawn(size=(128, 128), weld_px=30),
+    ):
         with pytest.raises(band.NoBand):
             band.find(picture.astype(np.uint8))
 
 
 @settings(max_examples=25)
-@given(st.integers(32, 300), st.integers(32, 300), st.integers(1, 40), st.integers(0, 99))
+@given(st.integers(32, 300), st.integers(200, 400), st.integers(1, 40), st.integers(0, 99))
 def test_any_picture_gives_marks_inside_it_or_no_band(rows, columns, cells, seed):
     coarse = np.random.default_rng(seed).integers(0, 256, (cells, 1 + seed % 5), np.uint8)
     try:

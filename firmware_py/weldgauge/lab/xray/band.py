@@ -17,6 +17,7 @@ from weldgauge.lab.xray.marks import Box
 Voids = Literal["dark", "bright"]
 MARGIN = 0.2
 """Plate on each side that belongs to the band, in weld widths: undercut and overlap lie there."""
+_LEAST_PX = 200
 _ROWS = 32  # across the weld, while it is followed
 _TOE = 0.2  # of its height above the plate, where a weld ends
 
@@ -86,6 +87,8 @@ class Band:
 
 def find(pixels: Image, voids: Voids | None = None) -> Band:
     """A weld is thicker than its plate, so voids are dark where it is bright, and the reverse."""
+    if max(pixels.shape) < _LEAST_PX:  # in a close-up, the defect itself would pass for the weld
+        raise NoBand(f"no weld found: that takes a picture {_LEAST_PX} pixels long")
     found = ridge.strongest(pixels, {None: None, "dark": 1, "bright": -1}[voids])
     axes, size = ridge.axes(found.degrees), np.array(pixels.shape[::-1])
     along = (size * [[0, 0], [0, 1], [1, 0], [1, 1]] - 0.5) @ axes[0]

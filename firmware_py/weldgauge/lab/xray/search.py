@@ -51,6 +51,8 @@ class Search:
             picture = film.read(path)
         except InputError as error:
             return Result(path, None, str(error).removeprefix(f"{path}: ")), None
+        except ModuleNotFoundError:  # the folder's other pictures need no pydicom
+            return Result(path, None, "DICONDE needs an extra: pip install '.[lab]'"), None
         except OSError as error:
             return Result(path, None, str(error.strerror)), None
         size_px, scale = picture.pixels.shape[::-1], self.mm_per_px or picture.mm_per_px
