@@ -11,10 +11,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.common import header, row
+from benchmarks.common import DATA, header, row
 from weldgauge import labels
 from weldgauge.cli.main import main as weldgauge
 from weldgauge.lab import heatmaps, passes
+from weldgauge.lab.sections import read
 from weldgauge.optics.plate import Scale
 
 MM_PER_PX = 0.015
@@ -91,12 +92,10 @@ def write(folder, seeds):
         labels.write_key_points(image.with_suffix(".json"), [points], image, picture.shape[:2])
 
 
-def report(model, seeds=TEST):
-    from weldgauge.lab.train import sections
-
+def dimensions(model):
     maps, scale, errors, seconds = heatmaps.load(model), Scale(MM_PER_PX), {}, []
     total = found = flagged = unfused = false = 0
-    for seed in seeds:
+    for seed in TEST:
         picture, points, groove = section(seed)
         start = time.perf_counter()
         groups = heatmaps.find(maps, picture, groove / MM_PER_PX)
@@ -111,15 +110,28 @@ def report(model, seeds=TEST):
             unfused += bool(truth.unfused)
             flagged += bool(truth.unfused and one.unfused)
             false += bool(one.unfused and not truth.unfused)
-    with tempfile.TemporaryDirectory() as folder:
-        write(Path(folder), seeds)
-        print(sections.score(model, sections.read(Path(folder))))
     print(f"{found} of {total} passes found, {np.mean(seconds):.2f} s a section")
     print(f"Unfused: {flagged} of {unfused} flagged, and {false} sound passes")
     header("Dimension", "Passes", "Mean error, mm", "95 % under", "Worst")
     for name in passes.COLUMNS:
         each = errors[name]
         row(name, len(each), *(f"{v:.3f}" for v in (np.mean(each), *np.quantile(each, [0.95, 1]))))
+
+
+def report(model):
+    from weldgauge.lab.train import sections
+
+    with tempfile.TemporaryDirectory() as folder:
+        write(Path(folder), TEST)
+        print(
+            *(f"{k} {v:.1%}" for k, v in sections.score(model, sections.read(Path(folder))).items())
+        )
+    dimensions(model)
+    maps, measured = heatmaps.load(model), 0
+    others = sorted(path for path in DATA.rglob("*") if path.suffix in (".jpg", ".png"))
+    for picture in map(read, others):
+        measured += bool(heatmaps.find(maps, picture, max(picture.shape[1] / 3, 50)))
+    print(f"\nPasses found in {measured} of {len(others)} real pictures that have none")
 
 
 def main():

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from benchmarks.narrow_gap import MM_PER_PX, section
 from weldgauge.errors import InputError
 from weldgauge.lab import heatmaps, passes
-from weldgauge.lab.settle import settle
 from weldgauge.optics.plate import Scale
 
 
@@ -36,7 +35,7 @@ def made_up(seed, count):
 
 
 @settings(max_examples=15)
-@given(st.integers(0, 1000), st.integers(1, 8))
+@given(st.integers(0, 1000), st.integers(2, 8))
 def test_maps_give_back_every_key_point(seed, count):
     run = made_up(seed, count)
     (found,) = heatmaps.runs(perfect(run, 230), np.zeros((800, 230), np.float32))
@@ -49,21 +48,6 @@ def test_a_missed_pass_gives_no_height_across_the_gap():
     groups = [passes.numbered(each[..., :2] / 0.4) for each in found]
     heights = ["h_mm" in one.mm for one in passes.measure(groups, Scale(MM_PER_PX), 4.5)]
     assert heights == [False, True, False]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_settling_restores_a_bulge(seed):
-    picture, points, groove = section(seed, 3)
-    line = passes.ordered(points)[0][0]
-    wrong = line.copy()
-    wrong[5:8, 0] += [1.5, 2, 1.5]
-    settled = settle(picture[..., 0].astype(np.float32), wrong, groove / MM_PER_PX)
-    assert settled[6, 0] == pytest.approx(line[6, 0], abs=1)
-
-
-def test_settling_leaves_a_line_that_it_cannot_see():
-    line = passes.ordered(section(0, 2)[1])[0][0]
-    assert settle(np.full((600, 600), 90, np.float32), line, 300) == pytest.approx(line, abs=0.1)
 
 
 def test_a_wrong_scale_or_model_is_refused(tmp_path):

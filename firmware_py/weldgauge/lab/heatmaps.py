@@ -17,7 +17,6 @@ from weldgauge.arrays import Array, Image, Points
 from weldgauge.errors import InputError
 from weldgauge.lab.network import Network
 from weldgauge.lab.passes import numbered
-from weldgauge.lab.settle import settle
 from weldgauge.labels import Lines
 
 KIND = "weldgauge-section-model"
@@ -58,9 +57,7 @@ def cells(rows: int, columns: int) -> Array:
 def find(maps: Maps, picture: Image, groove_px: float) -> list[Lines]:
     """A group of key points for each unbroken run of passes."""
     seen, zoom = prepare(picture, groove_px * _WELD_PER_GROOVE)
-    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY).astype(np.float32)
-    found = ((run[..., :2] + 0.5) / zoom - 0.5 for run in runs(maps, seen))
-    return [numbered(np.array([settle(grey, line, groove_px) for line in run])) for run in found]
+    return [numbered((run[..., :2] + 0.5) / zoom - 0.5) for run in runs(maps, seen)]
 
 
 def runs(maps: Maps, seen: Array) -> list[Array]:
@@ -81,7 +78,8 @@ def runs(maps: Maps, seen: Array) -> list[Array]:
                     one = np.hstack([found.pop(), one[:, 1:]])
                 found.append(one)
                 break
-    return found
+    # One pass alone may be any pair of curved edges.
+    return found if any(len(run[0]) > 5 for run in found) else []
 
 
 def _peaks(maps: Maps, seen: Array) -> list[Array]:
