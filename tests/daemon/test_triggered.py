@@ -3,15 +3,17 @@
 import statistics
 import time
 
+import cv2
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tests.helpers import until
 from weldgauge.codes import Health
 from weldgauge.daemon import rigs
 from weldgauge.daemon.loop import MeasuringLoop
 from weldgauge.pipeline import Pipeline
-from weldgauge.settings import load
+from weldgauge.settings import GpioSettings, load
 from weldgauge.sim import demo
 from weldgauge.sim.view import View
 
@@ -68,3 +70,39 @@ def test_a_cut_trigger_wire_drops_ready_until_it_is_mended(config):
         trigger.input_pin = wire
         turning(lambda: ready.state)
     assert not ready.state
+
+
+@pytest.fixture
+def picture(tmp_path, rig):
+    cv2.imwrite(str(path := tmp_path / "weld.png"), rig.render(demo.weld(2)))
+    return {"camera.device": "file", "camera.source": str(path)}
+
+
+def test_a_file_leaves_out_only_the_trigger_of_mock_pins(config, picture):
+    rig = rigs.from_settings(load(config, picture))
+    assert not rig.gpio.settings.triggered
+    assert "trigger is off" in rig.unused_pins and "ready" not in rig.unused_pins
+    ready = rig.gpio.pins.factory.pin(READY)
+    with rig.gpio:
+        until(lambda: rig.gpio.show(ready=True, alarm=False) or ready.state)
+
+
+@pytest.mark.parametrize("trigger", [17, None])
+def test_a_file_drives_no_real_output(config, picture, trigger):
+    wired = {"gpio.pins": "lgpio", "gpio.arc_pin": ARC, "gpio.alarm_pin": 24}
+    settings = load(config, picture | wired)
+    rig = rigs.from_settings(replace(settings, gpio=replace(settings.gpio, trigger_pin=trigger)))
+    assert rig.gpio.settings == GpioSettings(rate_hz=RATE_HZ, arc_pin=ARC)
+    assert "ready and alarm are not driven" in rig.unused_pins
+
+
+def test_run_and_doctor_say_which_pins_a_file_leaves_out(config, picture, daemon, cli, tmp_path):
+    config.write_text(
+        config.read_text()
+        .replace('device = "simulated"', f'source = "{picture["camera.source"]}"')
+        .replace('"mock"', '"lgpio"')
+        .replace("[gpio]", "modbus.port = 0\n[gpio]")
+    )
+    box = daemon("run", "--config", config, "--data", tmp_path / "data")
+    for said in box.process.stderr.readline(), cli("doctor", "--config", config).out:
+        assert "trigger is off" in said and "ready and alarm are not driven" in said

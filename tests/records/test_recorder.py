@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import subprocess
 import threading
+import weakref
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -99,6 +100,17 @@ def test_the_ring_picks_nothing_twice_and_nothing_old(steps):
         picked += before
         assert not alarm or now_s in picked
     assert len(picked) == len(set(picked))
+
+
+def test_a_fast_camera_keeps_its_whole_second_in_little_memory():
+    recent, alive = ring.Ring(), []
+    for step in range(1001):
+        recent.add(step / 200, frame := np.zeros((480, 640), np.uint8))
+        alive.append(weakref.ref(frame))
+    assert sum(each() is not None for each in alive) < 25
+    before_s = [5 - at_s for at_s, _ in recent.alarm(Alarm.CURRENT, 5)]
+    assert before_s == pytest.approx(ring.BEFORE_S, abs=ring.SPACING_S)
+    assert before_s[-1] == 0
 
 
 def test_raw_recording_is_lossless(recorder, welds):

@@ -1,4 +1,5 @@
 import math
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -68,6 +69,15 @@ def test_a_picture_is_encoded_only_when_asked_for_and_once_for_all(still):
             list(pool.map(lambda n: picture.jpeg(still.frame, reading, n / 100), range(10)))
         assert encode.call_count == 1
     assert decoded(picture.jpeg(still.frame, None, 0.1)).mean() < 60  # stale, at once
+
+
+def test_one_thread_draws_for_all_so_that_the_font_is_loaded_once(still):
+    picture, painters = LivePicture(), set()
+    with mock.patch.object(overlay, "caption", lambda *_: painters.add(threading.current_thread())):
+        for now_s in range(3):
+            with ThreadPoolExecutor(1) as asker:
+                asker.submit(picture.jpeg, still.frame, None, now_s).result()
+    assert len(painters) == 1
 
 
 def test_a_large_frame_is_scaled_down_with_its_outline():

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from weldgauge.arrays import Image
@@ -17,6 +18,8 @@ SHARED_FOR_S = 0.2
 class LivePicture:
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        # Always the same thread: OpenCV loads its font anew in each one that writes a caption.
+        self._painter = ThreadPoolExecutor(1, "picture")
         self._jpeg, self._made_s, self._stale = b"", -math.inf, False
 
     def jpeg(self, frame: Image, reading: PoolReading | None, now_s: float) -> bytes:
@@ -24,7 +27,8 @@ class LivePicture:
         stale = reading is None
         with self._lock:
             if now_s - self._made_s >= SHARED_FOR_S or stale != self._stale:
-                self._jpeg = overlay.encode(_draw(frame, reading), ".jpg")
+                picture = self._painter.submit(_draw, frame, reading).result()
+                self._jpeg = overlay.encode(picture, ".jpg")
                 self._made_s, self._stale = now_s, stale
             return self._jpeg
 

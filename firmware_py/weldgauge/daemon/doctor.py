@@ -75,8 +75,8 @@ def _camera(settings: Settings, rig: Rig) -> Iterator[Finding]:
             yield from [Finding("pins", "fix", why) for why in gpio.faults()] or [
                 Finding("pins", "ok", "claimed")
             ]
-        else:
-            yield Finding("pins", "note", "none is set")
+        if rig.unused_pins or not gpio:
+            yield Finding("pins", "note", rig.unused_pins or "none is set")
         if rig.camera is None:
             yield Finding("camera", "note", "none is set")
             return
@@ -101,7 +101,7 @@ def _camera(settings: Settings, rig: Rig) -> Iterator[Finding]:
             "ok",
             f"{rig.camera.name}, {width}x{height}, {reasons.total() / _LOOK_S:.0f} frames a second",
         )
-        if gpio and settings.gpio.triggered:
+        if gpio and gpio.settings.triggered:
             yield _trigger(gpio, *(settled or (0, 0)))
         yield _exposure(frame, reasons)
         if not pipeline.setup.plate:

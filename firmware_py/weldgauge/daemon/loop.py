@@ -26,9 +26,12 @@ BEAT_S = 0.02
 log = logging.getLogger(__name__)
 
 
-class _Told(NamedTuple):
+class Told(NamedTuple):
     inputs: Inputs
     time_s: float
+
+
+Arrival = Frame | Spectrum | Told
 
 
 class MeasuringLoop:
@@ -55,7 +58,7 @@ class MeasuringLoop:
             self._feeds.append(Feed("spectrometer", spectrometer, depth=64))
         if gpio:
             self.watched.append((Health.FAILURE, gpio.faults))
-        self._told: deque[_Told] = deque(maxlen=1000)
+        self._told: deque[Told] = deque(maxlen=1000)
         self._wake = threading.Event()
         self._failures: dict[str, Exception] = {}
         self._exposure_us: float | None = None
@@ -77,32 +80,35 @@ class MeasuringLoop:
         return self._snapshot
 
     def tell(self, inputs: Inputs) -> None:
-        self._told.append(_Told(inputs, time.monotonic()))
+        self._told.append(Told(inputs, time.monotonic()))
         self._wake.set()
 
     def turn(self) -> bool:
         """Measure what has arrived, or wait a beat for it. False if only a restart may help."""
         self._wake.wait(BEAT_S)
         self._wake.clear()
-        now_s, monitor = time.monotonic(), self._pipeline.monitor
+        now_s = time.monotonic()
+        arrived: list[Arrival] = [self._told.popleft() for _ in range(len(self._told))]
+        arrived += (sample for feed in self._feeds for sample in feed.take())
+        self.take(arrived, now_s)
+        crashes = any(not isinstance(error, InputError) for error in self._failures.values())
+        return not crashes and not any(feed.hung(now_s) for feed in self._feeds)
+
+    def take(self, arrived: list[Arrival], now_s: float) -> None:
+        """The part of a turn that needs no clock."""
+        monitor = self._pipeline.monitor
         self._follow_job()
         if self._gpio:
             monitor.cell.wired_arc_on = self._gpio.arc_on
-        arrived: list[Frame | Spectrum | _Told] = [
-            self._told.popleft() for _ in range(len(self._told))
-        ]
-        arrived += (sample for feed in self._feeds for sample in feed.take())
         snapshot = self._snapshot
         for item in sorted(arrived, key=lambda item: item.time_s):
-            if isinstance(item, _Told):
+            if isinstance(item, Told):
                 monitor.inputs(*item)
                 self._follow_job()
             else:
                 snapshot = self._measure(item, snapshot)
         monitor.tick(now_s)
         self._publish(snapshot, monitor.findings, now_s)
-        crashes = any(not isinstance(error, InputError) for error in self._failures.values())
-        return not crashes and not any(feed.hung(now_s) for feed in self._feeds)
 
     def _follow_job(self) -> None:
         if self._jobs:

@@ -18,7 +18,7 @@ from weldgauge.job_setup import Setup
 from weldgauge.pipeline import Pipeline
 from weldgauge.quality.cell import Job
 from weldgauge.records.recipes import Recipes
-from weldgauge.settings import PoolSettings, Settings, SpectrometerSettings
+from weldgauge.settings import GpioSettings, PoolSettings, Settings, SpectrometerSettings
 from weldgauge.sim import demo
 from weldgauge.sim.rig import TRAVEL
 from weldgauge.sim.rig import Rig as SimulatedRig
@@ -37,6 +37,8 @@ class Rig:
     gpio: Gpio | None = None
     cell: demo.Cell | None = None
     """A simulated PLC."""
+    unused_pins: str = ""
+    """Which of the pins that are set are left alone, and why."""
 
     @property
     def live(self) -> bool:
@@ -45,20 +47,17 @@ class Rig:
 
 def from_settings(settings: Settings, needs_sensor: bool = True) -> Rig:
     _check_pins(settings)
-    gpio = Gpio(settings.gpio) if settings.gpio.in_use else None
+    pins, unused_pins = _pins_to_use(settings)
+    gpio = Gpio(pins) if pins.in_use else None
     if gpio:
         gpio.expose(settings.camera.exposure_us)
     camera, spectrometer = _camera(settings, gpio), spectrometer_from(settings.spectrometer)
-    if isinstance(camera, Playback) and settings.camera.source:
-        # A file stands in for the triggered camera, and answers no pulses.
-        gpio = None if settings.gpio.triggered else gpio
     if needs_sensor and not camera and not spectrometer:
         raise InputError("no sensor: give --source or --spectra, or set camera.device")
     if settings.spectrum.bands and not spectrometer:
         raise InputError("bands are set, but no spectrometer: give --spectra or --spectrometer")
-    return Rig(
-        partial(Setup, settings, camera=bool(camera), may_wait=True), camera, spectrometer, gpio
-    )
+    set_up = partial(Setup, settings, camera=bool(camera), may_wait=True)
+    return Rig(set_up, camera, spectrometer, gpio, unused_pins=unused_pins)
 
 
 def simulated(settings: Settings) -> Rig:
@@ -108,6 +107,23 @@ def _check_pins(settings: Settings) -> None:
         raise InputError("a V4L2 camera cannot be triggered: remove the trigger from [gpio]")
     if pins.in_use and pins.pins == "mock" and device not in ("file", "simulated"):
         raise InputError("mock pins go only with a simulated camera or a file")
+
+
+def _pins_to_use(settings: Settings) -> tuple[GpioSettings, str]:
+    """Also says which are left out."""
+    pins, notes = settings.gpio, []
+    footage, spectra = (
+        one.source and one.device in (None, "file")
+        for one in (settings.camera, settings.spectrometer)
+    )
+    if footage and pins.triggered:
+        pins = replace(pins, trigger_pin=None, pwm_channel=None, sync_pin=None)
+        notes.append("the trigger is off, since a file answers no pulses")
+    # Unlike the registers, a wire cannot say "not live".
+    if (footage or spectra) and pins.pins != "mock" and (pins.ready_pin or pins.alarm_pin):
+        pins = replace(pins, ready_pin=None, alarm_pin=None)
+        notes.append("ready and alarm are not driven, or a PLC would take the file for a real weld")
+    return pins, "; ".join(notes)
 
 
 def _camera(settings: Settings, gpio: Gpio | None) -> Camera | None:

@@ -1,16 +1,15 @@
 """Runs the measuring loop beside its links, records and page until it is told to stop."""
 
 import logging
-import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
 from msgspec.structs import replace
 
 from weldgauge.codes import Health
+from weldgauge.daemon import tuning
 from weldgauge.daemon.box import Box
 from weldgauge.daemon.chores import Chores
 from weldgauge.daemon.jobs import Jobs
@@ -31,9 +30,7 @@ _SCAN_S = 0.02
 
 
 def run(settings: Settings, rig: Rig, front: Front) -> None:
-    # At Python's usual 5 ms, a Modbus reply would wait that long for the measuring thread.
-    sys.setswitchinterval(0.0005)
-    cv2.setNumThreads(1)
+    tuning.before_threads()
     setup, notifier = rig.set_up(None), Notifier()
     with ExitStack() as stack:
         jobs = stack.enter_context(Jobs(Recipes(settings.storage.data), rig.set_up))
@@ -62,8 +59,10 @@ def run(settings: Settings, rig: Rig, front: Front) -> None:
             (Health.FAILURE, links.faults),
             *((Health.MAINTENANCE_NEEDED, one) for one in upkeep),
         ]
-        if not_kept:  # said only now, so that a port in use gets its one line alone
-            logging.warning("%s", not_kept)
+        # Said only now, so that a port in use gets its one line alone.
+        for note in filter(None, (not_kept, rig.unused_pins)):
+            logging.warning("%s", note)
+        tuning.before_measuring()
         stack.enter_context(loop)
         if rig.cell:
             threading.Thread(

@@ -10,8 +10,10 @@ from weldgauge.spectrum.data import Spectrum
 
 BEFORE_S = (1.0, 0.5, 0.2, 0.1, 0.0)
 AFTER_S = (0.1, 0.2, 0.5)
-RING_S = 2.0
+RING_S = 1.1
 RING_BYTES = 48_000_000
+SPACING_S = 0.05
+"""Besides the newest, one is kept for each such span: a fast camera takes no more memory."""
 
 
 class Ring:
@@ -26,6 +28,8 @@ class Ring:
     def add(self, time_s: float, content: Image | Spectrum) -> Alarm:
         """The alarms that were waiting for this one."""
         recent = self._recent
+        if len(recent) > 1 and recent[-1][0] // SPACING_S == recent[-2][0] // SPACING_S:
+            self._bytes -= size_of(recent.pop()[1])
         recent.append((time_s, content))
         self._bytes += size_of(content)
         while len(recent) > 1 and (self._bytes > RING_BYTES or recent[0][0] < time_s - RING_S):
