@@ -1,6 +1,6 @@
 import hashlib
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -32,6 +32,23 @@ def test_search(welds):
     assert ids(part_has="%") == ids(job=2, verdict=Verdict.NOK) == ids(before_id=3, limit=1) == [2]
     assert ids(after_id=1) == [2, 3]
     assert ids(since=welds.get(1).ended.replace(year=2200)) == []
+
+
+def test_a_page_of_a_range_of_days_does_not_sort_the_whole_range(welds, monkeypatch):
+    statements, reading = [], database.reading
+
+    @contextmanager
+    def overheard(path):
+        with reading(path) as db:
+            db.set_trace_callback(statements.append)
+            yield db
+
+    monkeypatch.setattr(database, "reading", overheard)
+    since, until = (welds.get(1).started.replace(year=year) for year in (2000, 2400))
+    assert [weld.id for weld in welds.every(since=since, until=until)] == [1, 2, 3]
+    search = next(text for text in statements if "started_s <" in text)
+    with reading(welds.folder / database.FILE_NAME) as db:
+        assert "TEMP B-TREE" not in str(db.execute(f"EXPLAIN QUERY PLAN {search}").fetchall())
 
 
 def test_reading_creates_nothing(welds, tmp_path):

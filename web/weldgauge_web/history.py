@@ -1,7 +1,6 @@
 """The records: searching them, and each weld as a page, as JSON and as CSV."""
 
 import threading
-from datetime import date, datetime, time, timedelta
 from itertools import chain
 from typing import Any
 
@@ -9,9 +8,8 @@ from flask import Blueprint, Response, abort, current_app, render_template, requ
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
-from weldgauge.codes import Verdict
 from weldgauge.errors import InputError
-from weldgauge.records import describe, export
+from weldgauge.records import describe, export, filters
 from weldgauge.records.record import Shot, Weld
 from weldgauge.records.store import Welds
 from weldgauge.weld import TracePoint
@@ -19,7 +17,6 @@ from weldgauge_web import advice, report
 from weldgauge_web.answers import as_csv, as_json, asked
 
 PAGE = 50
-_VERDICTS = {each.words.lower().replace(" ", "-"): each for each in Verdict if each}
 _WELD = f"/welds/<int(min=1,max={2**62}):id>"
 
 
@@ -57,7 +54,7 @@ def blueprint(welds: Welds) -> Blueprint:
             welds=found,
             older=older,
             query=_query(),
-            verdicts=_VERDICTS,
+            verdicts=filters.VERDICTS,
             lost=welds.lost(),
             remarks=describe.remarks,
         )
@@ -70,9 +67,9 @@ def blueprint(welds: Welds) -> Blueprint:
 
     @pages.get("/welds.csv")
     def search_csv() -> Response:
-        filters = _filters()
-        welds.search(**filters, limit=1)  # refuse unreadable records before sending anything
-        rows = (export.row(weld).values() for weld in welds.every(**filters))
+        wanted = _filters()
+        welds.search(**wanted, limit=1)  # refuse unreadable records before sending anything
+        rows = (export.row(weld).values() for weld in welds.every(**wanted))
         answer = as_csv("welds.csv", chain([export.COLUMNS], rows))
         # A long download holds one of the server's few threads.
         if not exporting.acquire(blocking=False):
@@ -142,30 +139,15 @@ def _query() -> dict[str, str]:
 
 
 def _filters() -> dict[str, Any]:
-    day = "a date like 2026-03-31"
-    return {
-        "part_has": asked("part", str, "text"),
-        "job": asked("job", _whole, "a whole number"),
-        "verdict": asked(
-            "verdict", lambda text: _VERDICTS[text.lower().replace(" ", "-")], ", ".join(_VERDICTS)
-        ),
-        "since": asked("since", lambda text: _midnight(text, 0), day),
-        "until": asked("until", lambda text: _midnight(text, 1), day),
-    }
+    typed = {name: text.strip() or None for name, text in _query().items()}
+    try:
+        return {"part_has": typed.get("part"), **filters.from_text(typed)}
+    except InputError as error:
+        abort(400, str(error))
 
 
 def _page(welds: Welds) -> tuple[list[Weld], int | None]:
     """The newest that match, and the `before` that gives the next page, if there is one."""
-    before = asked("before", _whole, "a weld's number")
+    before = asked("before", filters.whole, "a weld's number")
     found = welds.search(**_filters(), before_id=before, limit=PAGE + 1)
     return found[:PAGE], found[PAGE - 1].id if len(found) > PAGE else None
-
-
-def _whole(text: str) -> int:
-    if not 0 <= (number := int(text)) < 2**63:
-        raise ValueError(text)
-    return number
-
-
-def _midnight(text: str, days_later: int) -> datetime:
-    return datetime.combine(date.fromisoformat(text) + timedelta(days_later), time()).astimezone()

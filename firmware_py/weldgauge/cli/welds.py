@@ -3,7 +3,6 @@
 import csv as tables
 import sys
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +12,6 @@ import typer
 from typer import Argument, Option
 
 from weldgauge.cli import options
-from weldgauge.codes import Verdict
 from weldgauge.errors import InputError
 from weldgauge.files import refuse_overwrite
 
@@ -176,23 +174,10 @@ def open_welds(context: typer.Context) -> "Welds":
 
 
 def _filters(context: typer.Context) -> dict[str, Any]:
+    from weldgauge.records import filters
+
     given = context.params
-    filters = {"part": given["part"], "job": given["job"]}
-    if (word := given["verdict"]) is not None:
-        name = word.upper().replace("-", "_").replace(" ", "_")
-        if not (verdict := Verdict.__members__.get(name)):
-            raise InputError(f"--verdict takes ok, nok or not-inspected, not {word!r}")
-        filters["verdict"] = verdict
-    for flag in "since", "until":
-        if (text := given[flag]) is not None:
-            try:
-                whole_day = flag == "until" and len(text) <= len(date.max.isoformat())
-                filters[flag] = (datetime.fromisoformat(text) + timedelta(whole_day)).astimezone()
-            except (ValueError, OverflowError):
-                raise InputError(
-                    f"--{flag} takes a date like 2026-03-31 or 2026-03-31T14:00, not {text!r}"
-                ) from None
-    return filters
+    return {"part": given["part"], **filters.from_text(given, prefix="--")}
 
 
 def _write_csv(

@@ -40,6 +40,13 @@ class Readings(msgspec.Struct, array_like=True):
     trace: list[TracePoint]
 
 
+class _PackedReadings(msgspec.Struct, array_like=True):
+    """No reader wants both parts, and unpacking the samples is most of the work."""
+
+    samples: msgspec.Raw
+    trace: msgspec.Raw
+
+
 class StoredSpectrum(msgspec.Struct, array_like=True):
     axis: bytes
     """The digest of the wavelengths, which are stored once."""
@@ -53,8 +60,16 @@ def pack(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=lambda number: number.item())
 
 
-def unpack_readings(data: bytes) -> Readings:
-    return msgspec.msgpack.decode(zlib.decompress(data), type=Readings)
+def unpack_samples(readings: bytes) -> list[Sample]:
+    return msgspec.msgpack.decode(_parts(readings).samples, type=list[Sample])
+
+
+def unpack_trace(readings: bytes) -> list[TracePoint]:
+    return msgspec.msgpack.decode(_parts(readings).trace, type=list[TracePoint])
+
+
+def _parts(readings: bytes) -> _PackedReadings:
+    return msgspec.msgpack.decode(zlib.decompress(readings), type=_PackedReadings)
 
 
 def pack_recipe(recipe: Recipe | None) -> bytes:

@@ -17,7 +17,7 @@ from weldgauge.codes import Alarm, Verdict
 from weldgauge.errors import InputError
 from weldgauge.files import digest
 from weldgauge.records import clock, database, formats, radiographs
-from weldgauge.records.formats import SHELVES, Readings, Shelf, StoredSpectrum, Summary
+from weldgauge.records.formats import SHELVES, Shelf, StoredSpectrum, Summary
 from weldgauge.records.radiographs import Indication, Radiograph
 from weldgauge.records.record import Decision, Disposition, Holding, Shot, Weld
 from weldgauge.spectrum.data import Spectrum
@@ -53,13 +53,15 @@ class Welds:
         limit: int = 50,
     ) -> list[Weld]:
         """Newest first, or oldest first with `after_id`. `until` and both ids are exclusive."""
+        # By the index of times, each page of `every` would go through the whole range again.
+        started_s = "started_s" if after_id is None else "+started_s"
         tests = {
             "part = ?": part,
             "instr(lower(part), lower(?))": part_has,
             "job = ?": job,
             "verdict = ?": verdict,
-            "started_s >= ?": since and since.timestamp(),
-            "started_s < ?": until and until.timestamp(),
+            f"{started_s} >= ?": since and since.timestamp(),
+            f"{started_s} < ?": until and until.timestamp(),
             "id < ?": before_id,
             "id > ?": after_id,
         }
@@ -84,10 +86,17 @@ class Welds:
 
     def samples(self, id: int) -> list[Sample]:
         """Of an interrupted weld, those stored until then."""
-        return [sample for chunk in self._readings(id) for sample in chunk.samples]
+        return list(self.each_sample(id))
+
+    def each_sample(self, id: int) -> Iterator[Sample]:
+        """Unpacked a second at a time, since a long weld has millions."""
+        with self._explained():
+            for chunk in self._readings(id):
+                yield from formats.unpack_samples(chunk)
 
     def trace(self, id: int) -> list[TracePoint]:
-        return [point for chunk in self._readings(id) for point in chunk.trace]
+        with self._explained():
+            return [point for chunk in self._readings(id) for point in formats.unpack_trace(chunk)]
 
     def shots(self, id: int, shelf: Shelf = "evidence") -> list[Shot]:
         """The frames and spectra from around alarms, or the raw ones, in order of time."""
@@ -155,7 +164,7 @@ class Welds:
         with self._explained(), database.reading(self._path) as db:
             yield db
 
-    def _readings(self, id: int) -> list[Readings]:
+    def _readings(self, id: int) -> list[bytes]:
         with self._reading() as db:
             holding = self._weld(db, id).holdings["readings"]
             if holding.pruned:
@@ -163,7 +172,7 @@ class Welds:
             if holding.dropped:
                 raise InputError(f"weld {id}: some of its readings could not be stored")
             query = "SELECT data FROM items WHERE weld = ? AND shelf = 'readings' ORDER BY number"
-            return [formats.unpack_readings(data) for (data,) in db.execute(query, (id,))]
+            return [data for (data,) in db.execute(query, (id,))]
 
     def _weld(self, db: sqlite3.Connection, id: int) -> Weld:
         query = "SELECT uid, state, recipe, data FROM welds JOIN summaries ON weld = id AND id = ?"

@@ -91,7 +91,8 @@ def backup(
             # A box without a clock dates files 1970, which ZIP cannot say.
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zip_:
                 for name, path in members.items():
-                    zip_.write(path, name)
+                    # The records' readings and frames are compressed already.
+                    zip_.write(path, name, zipfile.ZIP_STORED if name == RECORDS else None)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(archive)

@@ -90,9 +90,9 @@ def replay(
             notes.append(f"replay does not measure again: the {' and '.join(others)} had no effect")
         if recipe.job != job:
             notes.append(f"the recipe is for job {recipe.job}, and the weld is of job {job}")
-    stored, samples = weld.judgement, welds.samples(weld_id)
+    stored, samples = weld.judgement, welds.each_sample(weld_id)
     if weld.interrupted:  # what was stored until then may be NOK, but cannot be OK
-        samples.append(CellSample(0, arc_on=False, doubts=Doubt.INTERRUPTED))
+        samples = itertools.chain(samples, [CellSample(0, False, doubts=Doubt.INTERRUPTED)])
     replayed, trace = seam.replay(recipe, samples)
     outcomes = [one and (one.verdict, one.doubts, one.excursions) for one in (stored, replayed)]
     return Replay(weld_id, which, stored, replayed, outcomes[0] == outcomes[1], notes), trace
