@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from weldgauge.errors import InputError
 from weldgauge.spectrum import files
 from weldgauge.spectrum.data import Spectrum
-from weldgauge.spectrum.layouts import recording_of
+from weldgauge.spectrum.layouts import blocks_of, joined
 from weldgauge.spectrum.table import rows_of
 
 AXIS = 995.25 + np.arange(10)
@@ -152,7 +152,7 @@ def test_a_recording_stops_at_the_size_that_can_be_read(tmp_path, monkeypatch):
 @given(st.lists(st.sampled_from(["400", "401.5", "7", "1,5", "nm", '"', *",;\t \n\n-.e"])))
 def test_any_text_gives_a_sound_recording_or_a_refusal(parts):
     try:
-        got = recording_of(rows_of("".join(parts) + "\n402,1\n403,2\n"))
+        got = joined(blocks_of(iter([rows_of("".join(parts) + "\n402,1\n403,2\n")])))
     except InputError as error:
         assert "\n" not in str(error)
     else:

@@ -51,17 +51,15 @@ def judge(
     config: options.Config = None,
 ) -> None:
     """Show the alarms that the box would raise on a recording."""
-    from weldgauge.spectrum import files
+    from weldgauge.spectrum.survey import Survey
     from weldgauge.workflows import listen, outputs
 
     settings = options.settings_from(context)
     refuse_overwrite([csv], [source, settings.spectrum.bands, config])
-    rows = listen.judge(files.read(source), settings)
+    rows = listen.judge(Survey(source), settings)
     if csv:
         with outputs.text_output(csv) as file:
-            writer = tables.DictWriter(file, rows[0], lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
+            tables.writer(file, lineterminator="\n").writerows([listen.Judged._fields, *rows])
     print(listen.summary(rows), file=sys.stderr if csv == outputs.STANDARD_OUTPUT else sys.stdout)
 
 

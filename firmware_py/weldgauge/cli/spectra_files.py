@@ -3,7 +3,6 @@
 import csv
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +12,7 @@ from weldgauge.cli import options
 from weldgauge.files import refuse_overwrite
 
 if TYPE_CHECKING:
-    from weldgauge.spectrum.data import Recording
+    from weldgauge.spectrum.survey import Survey
 
 Source = Annotated[Path, Argument(help="A file of one spectrum or many, or a folder of them.")]
 Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="A table; - is standard output.")]
@@ -29,27 +28,30 @@ FullScale = Annotated[
 
 def read(source: Source, csv_file: Csv = None, picture: Plot = None, index: Index = None) -> None:
     """Show what a spectrum file holds, or convert it to CSV."""
-    from weldgauge.workflows import plot, spectrum_views
+    import numpy as np
 
-    recording = spectrum_views.chosen(load(source, [], picture, csv_file), index)
-    axis, counts = recording.wavelengths_nm, recording.counts
+    from weldgauge.workflows import plot
+
+    survey = load(source, [], picture, csv_file, index=index)
+    axis, count = survey.wavelengths_nm, survey.count
     if csv_file:
-        names = ["intensity", *(f"intensity_{row}" for row in range(1, len(counts)))]
+        # A spectrum a column: all of them are needed for the first line.
+        counts = np.fromiter((each.counts for each in survey.spectra()), (float, len(axis)))
+        names = ["intensity", *(f"intensity_{row}" for row in range(1, count))]
         rows = ([nm, *column.tolist()] for nm, column in zip(axis.tolist(), counts.T, strict=True))
         _write_csv(csv_file, ["wavelength_nm", *names], rows)
     if picture:
-        series = [plot.Series("", axis, counts[0])]
-        if len(counts) > 1:
-            series = [
-                plot.Series(how, axis, getattr(counts, how)(0)) for how in ("max", "mean", "min")
-            ]
+        curves = {"max": survey.most, "mean": survey.mean, "min": survey.least}
+        curves = curves if count > 1 else {"": survey.mean}
+        series = [plot.Series(name, axis, counts) for name, counts in curves.items()]
         plot.plot(picture, series, "wavelength (nm)", "intensity", title=source.name)
-    words = f"{len(counts)} {'spectra' if len(counts) > 1 else 'spectrum'} of {len(axis)} pixels"
-    words += f", {axis[0]:g} to {axis[-1]:g} nm, intensity {counts.min():g} to {counts.max():g}"
-    if recording.times_s is not None and len(counts) > 1:
-        words += f", over {recording.times_s[-1]:g} s"
-    if recording.exposures_s is not None:
-        ends = dict.fromkeys(f"{1000 * end(recording.exposures_s):g}" for end in (min, max))
+    words = f"{count} {'spectra' if count > 1 else 'spectrum'} of {len(axis)} pixels"
+    words += f", {axis[0]:g} to {axis[-1]:g} nm"
+    words += f", intensity {survey.least.min():g} to {survey.most.max():g}"
+    if survey.times_s is not None and count > 1:
+        words += f", over {survey.times_s[-1]:g} s"
+    if survey.exposures_s is not None:
+        ends = dict.fromkeys(f"{1000 * end(survey.exposures_s):g}" for end in (min, max))
         words += f", exposure {' to '.join(ends)} ms"
     _tell(words, csv_file)
 
@@ -68,19 +70,22 @@ def profile(
     from weldgauge.workflows import plot, spectrum_views
 
     asked_nm = [options.number("band", text, above=0) for text in band]
-    recording = load(source, [dark], picture, csv_file, full_scale)
-    found = spectrum_views.profile(recording, asked_nm, spectrum_views.dark_for(recording, dark))
-    times_s = recording.times_s
+    survey = load(source, [dark], picture, csv_file, full_scale)
+    found = spectrum_views.profile(survey, asked_nm, spectrum_views.dark_for(survey, dark))
+    times_s = survey.times_s
+
+    def cells(row: int) -> list[object]:
+        listed: list[object] = [row, "" if times_s is None else times_s[row]]
+        for ratio, reason in zip(found.ratios[row], found.reasons[row], strict=True):
+            listed += ["" if reason else f"{ratio:.6g}", reason]
+        return listed
+
     if csv_file:
         ends = ["", *(f"_{nm:g}" for nm in asked_nm[1:])]
         names = [name + end for end in ends for name in ("ratio", "reason")]
-        rows = [[row, "" if times_s is None else times_s[row]] for row in range(len(recording))]
-        for cells, ratios, reasons in zip(rows, found.ratios, found.reasons, strict=True):
-            for ratio, reason in zip(ratios, reasons, strict=True):
-                cells += ["" if reason else f"{ratio:.6g}", reason]
-        _write_csv(csv_file, ["spectrum", "time_s", *names], rows)
+        _write_csv(csv_file, ["spectrum", "time_s", *names], map(cells, range(survey.count)))
     if picture:
-        x = np.arange(len(recording)) if times_s is None else times_s
+        x = np.arange(survey.count) if times_s is None else times_s
         series = [
             plot.Series(f"{nm:g} nm", x, y) for nm, y in zip(asked_nm, found.ratios.T, strict=True)
         ]
@@ -101,17 +106,18 @@ def load(
     picture: Path | None,
     table: Path | None = None,
     full_scale: str | None = None,
-) -> "Recording":
+    index: int | None = None,
+) -> "Survey":
     """Read the source, once it is clear that no output would replace an input."""
     from weldgauge.spectrum import files
+    from weldgauge.spectrum.survey import Survey
     from weldgauge.workflows import plot
 
     plot.check(picture)
     inputs = [path for given in (source, *other_inputs) if given for path in files.paths_of(given)]
     refuse_overwrite([picture, table], inputs)
     level = None if full_scale is None else options.number("full-scale", full_scale, above=0)
-    recording = files.read(source)
-    return replace(recording, full_scale=level or recording.full_scale)
+    return Survey(source, index, level)
 
 
 def _write_csv(path: Path, names: list[str], rows: Iterable[Sequence[object]]) -> None:

@@ -49,12 +49,10 @@ def temperature(
     except KeyError:
         raise InputError(f"--species takes {', '.join(known.values())}") from None
     pair_nm = [options.number("pair", text, above=0) for text in pair or ()]
-    recording = spectrum_views.chosen(
-        load(source, [lines, response, dark], picture, None, full_scale), index
-    )
-    counts, clipped = spectrum_views.averaged(recording, dark)
-    gains = spectrum_views.curve_for(recording, response) if response else None
-    found = physics.measure_lines(recording.wavelengths_nm, counts, table, clipped, gains)
+    survey = load(source, [lines, response, dark], picture, None, full_scale, index)
+    counts, clipped = spectrum_views.averaged(survey, dark)
+    gains = spectrum_views.curve_for(survey, response) if response else None
+    found = physics.measure_lines(survey.wavelengths_nm, counts, table, clipped, gains)
     used = found.of(wanted or (list(known.values()) if lines else []))
     two = found.pair(*pair_nm) if pair else None
     report: dict[str, Any] = dict.fromkeys(["temperature_k", "uncertainty_k", "reason"])
@@ -111,10 +109,10 @@ def filter(
     )
     if least > 1:
         raise InputError(f"--min-sensitivity takes a share up to 1, not {min_sensitivity!r}")
-    recording = load(source, [sensitivity, response, dark], picture, None, full_scale)
-    axis, (counts, clipped) = recording.wavelengths_nm, spectrum_views.averaged(recording, dark)
-    camera = spectrum_views.curve_for(recording, sensitivity)
-    gains = spectrum_views.curve_for(recording, response) if response else None
+    survey = load(source, [sensitivity, response, dark], picture, None, full_scale)
+    axis, (counts, clipped) = survey.wavelengths_nm, spectrum_views.averaged(survey, dark)
+    camera = spectrum_views.curve_for(survey, sensitivity)
+    gains = spectrum_views.curve_for(survey, response) if response else None
     found = recommend(axis, counts, camera, width, least, clipped, gains)
     if picture:
         curves = {"arc, as recorded": counts, "camera": camera}

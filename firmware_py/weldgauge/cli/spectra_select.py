@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from weldgauge.cli import options
+from weldgauge.errors import InputError
 from weldgauge.files import refuse_overwrite
-from weldgauge.snapshot import MAX_BANDS
 
 _STRETCH = "Repeat it for more. SOURCE@2.5-4s takes those seconds, and SOURCE@#0-39 those spectra."
 _RESPONSE = "bhattacharyya", "sn_star", "sn_star_relative", "held_out_caught_pct"
@@ -22,9 +22,7 @@ def select(
     dark: Annotated[
         Path | None, Option(metavar="FILE", help="Spectra with no light, at the same exposure.")
     ] = None,
-    count: Annotated[
-        int, Option(metavar="N", min=1, max=MAX_BANDS, help="The most bands to choose.")
-    ] = 4,
+    count: Annotated[int, Option(metavar="N", help="The most bands to choose.")] = 4,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the bands and their sound reference.")
     ] = None,
@@ -32,11 +30,14 @@ def select(
     json: options.Json = False,
 ) -> None:
     """Choose the bands that tell defects from sound welding, or else strong, steady lines."""
+    from weldgauge.snapshot import MAX_BANDS  # here, or every command would wait for NumPy
     from weldgauge.spectrum import files, reference
     from weldgauge.workflows.bands import choose_from_files
     from weldgauge.workflows.plot import check
     from weldgauge.workflows.stretches import Stretch
 
+    if not 1 <= count <= MAX_BANDS:
+        raise InputError(f"--count takes 1 to {MAX_BANDS}, not {count}")
     good, bad = ([Stretch.parse(text) for text in texts] for texts in (sound, defect or []))
     sources = filter(None, [*(stretch.path for stretch in good + bad), dark])
     refuse_overwrite([out, plot], [path for source in sources for path in files.paths_of(source)])

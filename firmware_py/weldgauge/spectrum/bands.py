@@ -61,6 +61,8 @@ def line_ratios(
 
 def noise_of(counts: Array) -> float:
     """The standard deviation of pixel noise, from the smaller bends, which lines do not reach."""
+    if len(counts) < 3:
+        return np.inf
     bends = np.abs(counts[2:] - 2 * counts[1:-1] + counts[:-2])
     return float(np.partition(bends, len(bends) // 2)[len(bends) // 2]) / 1.652
 

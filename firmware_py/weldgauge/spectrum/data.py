@@ -34,6 +34,10 @@ class Recording:
         return len(self.counts)
 
     def __getitem__(self, rows: slice | Array) -> "Recording":
+        """An unbroken stretch shares this one's memory."""
+        if not isinstance(rows, slice) and rows.dtype == bool and rows.any():
+            first, count = int(rows.argmax()), int(rows.sum())
+            rows = slice(first, first + count) if rows[first : first + count].all() else rows
         times_s, exposures_s = (
             a if a is None else a[rows] for a in (self.times_s, self.exposures_s)
         )
@@ -41,9 +45,11 @@ class Recording:
             self.wavelengths_nm, self.counts[rows], times_s, exposures_s, self.full_scale
         )
 
-    def spectra(self, period_s: float = 1.0) -> Iterator[Spectrum]:
-        """`period_s` spaces the spectra if the recording has no times."""
-        times_s = np.arange(len(self)) * period_s if self.times_s is None else self.times_s
+    def spectra(self, period_s: float = 1.0, first: int = 0) -> Iterator[Spectrum]:
+        """With no times, they are `period_s` apart, and `first` spectra came before these."""
+        times_s = self.times_s
+        if times_s is None:
+            times_s = np.arange(first, first + len(self)) * period_s
         for row, counts in enumerate(self.counts):
             exposure_s = None if self.exposures_s is None else float(self.exposures_s[row])
             yield Spectrum(

@@ -1,19 +1,19 @@
 """Spectra in files: makers' text exports, plain tables, and this program's recordings."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from weldgauge.arrays import Array
 from weldgauge.errors import InputError
-from weldgauge.files import files_in
+from weldgauge.files import check_file, files_in
+from weldgauge.spectrum.batches import batches_of, lines_of
 from weldgauge.spectrum.data import Recording, Spectrum
-from weldgauge.spectrum.layouts import clock_s, elapsed_s, recording_of
-from weldgauge.spectrum.table import MAX_LINES, rows_of, text_of
+from weldgauge.spectrum.layouts import DAY_S, Block, blocks_of, clock_s, joined
+from weldgauge.spectrum.table import LARGEST, MAX_LINES, SMALLEST
 
 VERSION = 1
 LIMIT_MB = 250
@@ -27,7 +27,7 @@ _EXPOSURE = re.compile(
 _UNITS_S = {"sec": 1.0, "msec": 1e-3, "ms": 1e-3, "usec": 1e-6}
 _NAME_TIME = re.compile(r"(\d\d)-(\d\d)-(\d\d)-(\d{3})$")
 _DATE = re.compile(r"^(?:Date|Fecha|Datum): .*", re.MULTILINE)
-_TICKS = re.compile(r"Timestamp \[10 microsec ticks\] *(\d+)")
+_TICKS = re.compile(r"Timestamp \[10 microsec ticks\] *(\d{1,20})")
 
 
 def paths_of(source: Path) -> list[Path]:
@@ -37,27 +37,23 @@ def paths_of(source: Path) -> list[Path]:
 
 def read(path: Path) -> Recording:
     """A file of one spectrum or many, or a folder of such files in natural name order."""
+    return joined(blocks(path))
+
+
+def blocks(path: Path) -> Iterator[Block]:
+    """What `read` reads, a part at a time. A table with a spectrum a column is one part."""
     paths = paths_of(path)
     if not paths:
         raise InputError(f"{path}: no spectrum files (.txt, .csv and the like) in this folder")
     if len(paths) > 1 and sum(each.stat().st_size for each in paths) > LIMIT_MB * 1e6:
         raise InputError(f"{path}: too large; the limit is {LIMIT_MB} MB in all")
-    parts, headers = zip(*map(_read_file, paths), strict=True)
-    if len(parts) == 1:
-        return parts[0]  # type: ignore[no-any-return]
-    axis = parts[0].wavelengths_nm
-    for each, part in zip(paths, parts, strict=True):
-        if not same_axis(axis, part.wavelengths_nm):
-            raise InputError(f"{each}: its wavelengths differ from those of {paths[0].name}")
-    exposures_s = [part.exposures_s for part in parts]
-    counts = np.concatenate([part.counts for part in parts])
-    return Recording(
-        axis,
-        counts,
-        _times_s(paths, headers) if len(counts) == len(paths) else None,
-        None if any(each is None for each in exposures_s) else np.concatenate(exposures_s),
-        min((part.full_scale for part in parts if part.full_scale is not None), default=None),
-    )
+    axis = None
+    for each in paths:
+        for block in _file_blocks(each, alone=len(paths) == 1):
+            axis = block.wavelengths_nm if axis is None else axis
+            if not same_axis(axis, block.wavelengths_nm):
+                raise InputError(f"{each}: its wavelengths differ from those of {paths[0].name}")
+            yield block._replace(wavelengths_nm=axis)
 
 
 def same_axis(one_nm: Array, other_nm: Array) -> bool:
@@ -65,38 +61,54 @@ def same_axis(one_nm: Array, other_nm: Array) -> bool:
     return len(one_nm) == len(other_nm) and bool(np.abs(one_nm - other_nm).max() < 0.011)
 
 
-def _read_file(path: Path) -> tuple[Recording, str]:
-    text = text_of(path, LIMIT_MB)
-    header = text[:_HEADER_CHARS].replace("\r", "\n")
-    try:
-        ours = _OURS.match(header)
-        if ours and int(ours[1]) != VERSION:
+def _file_blocks(path: Path, alone: bool) -> Iterator[Block]:
+    check_file(path, LIMIT_MB)
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        header = file.read(_HEADER_CHARS)
+        file.seek(0)
+        exposure_s = _exposure_s(header)
+        try:
+            for block in blocks_of(batches_of(_whole(lines_of(file), header))):
+                count = len(block.counts)
+                if exposure_s:
+                    block = block._replace(exposures_s=np.full(count, exposure_s))
+                yield block if alone else block._replace(clocks=_clocks(path, header, count))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+
+def _whole(lines: Iterator[str], header: str) -> Iterable[str]:
+    """The last line of a file that lacks its ending may stop in the middle of a number."""
+    if ours := _OURS.match(header):
+        if int(ours[1]) != VERSION:
             raise InputError(f"a version {ours[1]} recording; this program reads version {VERSION}")
-        # The last line of a file that lacks its ending may stop in the middle of a number.
-        if ours:
-            text = text[: text.rfind("\n") + 1]
-        elif ">>>>>Begin Processed" in header and ">>>>>End" not in text:
-            text = text.rstrip().rpartition("\n")[0]
-        recording = recording_of(rows_of(text))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        return (line for line in lines if line.endswith("\n"))
+    if ">>>>>Begin Processed" not in header:
+        return lines
+    held = list(lines)
+    if not any(">>>>>End" in line for line in reversed(held)):
+        while held.pop().isspace():
+            pass
+    return held
+
+
+def _exposure_s(header: str) -> float | None:
     match = _EXPOSURE.search(header)
-    if match and (unit_s := _UNITS_S.get((match[1] or match[3] or "").lower())):
-        exposure_s = round(float(match[2].replace(",", ".")) * unit_s, 9)
-        recording = replace(recording, exposures_s=np.full(len(recording), exposure_s))
-    return recording, header
+    if not (match and (unit_s := _UNITS_S.get((match[1] or match[3] or "").lower()))):
+        return None
+    exposure_s = round(float(match[2].replace(",", ".")) * unit_s, 9)
+    return exposure_s if SMALLEST <= exposure_s < LARGEST else None
 
 
-def _times_s(paths: list[Path], headers: tuple[str, ...]) -> Array | None:
-    """From the finest clock that every file has: headers give whole seconds only."""
-    names = [_NAME_TIME.search(path.stem) for path in paths]
-    if all(names):
-        return elapsed_s(np.array([clock_s(m.expand(r"\1:\2:\3.\4")) for m in names if m]))
-    ticks = [_TICKS.search(header) for header in headers]
-    if all(ticks):
-        return elapsed_s(np.array([float(m[1]) * 1e-5 for m in ticks if m]), 2**32 * 1e-5)
-    dates = [_DATE.search(header) for header in headers]
-    return elapsed_s(np.array([clock_s(m[0] if m else "") for m in dates]))
+def _clocks(path: Path, header: str, count: int) -> tuple[tuple[Array, float], ...]:
+    """For a file of one spectrum in a folder, the finest first: headers give whole seconds only."""
+    name, ticks, date = _NAME_TIME.search(path.stem), _TICKS.search(header), _DATE.search(header)
+    clocks = (
+        (clock_s(name.expand(r"\1:\2:\3.\4") if name else ""), DAY_S),
+        (float(ticks[1]) * 1e-5 if ticks else np.nan, 2**32 * 1e-5),
+        (clock_s(date[0] if date else ""), DAY_S),
+    )
+    return tuple((np.full(count, s if count == 1 else np.nan), wrap_s) for s, wrap_s in clocks)
 
 
 @contextmanager

@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from weldgauge.arrays import Array
 from weldgauge.errors import InputError
+from weldgauge.spectrum.batches import HEAD_ROWS
 from weldgauge.spectrum.data import Recording
-from weldgauge.spectrum.table import Row
+from weldgauge.spectrum.table import SMALLEST, Row
 
 RANGE_NM = 100, 3000
 _MIN_ROW_PIXELS = 8
@@ -17,17 +21,46 @@ _SAMPLE = re.compile(r"sample|scope", re.IGNORECASE)
 _NO_SPECTRUM = re.compile(r"(pixel|index|id|dark|ref|reference)\b", re.IGNORECASE)
 _SPOILT = re.compile(r"nan|n/?a|-?inf(inity)?|#[A-Z].*[!?A]|\d.*", re.IGNORECASE)
 _CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
-_DAY_S = 86400
+DAY_S = 86400
 
 
-def recording_of(rows: list[Row]) -> Recording:
-    for at, row in enumerate(rows[:100]):
-        numbers = np.asarray(row.numbers)
-        lead = int(np.flatnonzero(np.isnan(np.r_[np.nan, numbers]))[-1])
-        down = np.array([each.numbers[0] for each in rows[at:]]) if lead == 0 else np.empty(0)
-        if _is_axis(numbers[lead:]) and not _is_axis(down):
-            return _along_rows(row, lead, rows[at + 1 :])
-    return _down_columns(rows)
+class Block(NamedTuple):
+    """Some spectra of a source. Their times are known only once every block is."""
+
+    wavelengths_nm: Array
+    counts: Array
+    clocks: tuple[tuple[Array, float | None], ...] = ()
+    """Best first: each clock's seconds, NaN where it has none, and the period at which it wraps."""
+    exposures_s: Array | None = None
+    full_scale: float | None = None
+
+
+def blocks_of(batches: Iterator[list[Row]]) -> Iterator[Block]:
+    rows = next(batches)
+    for at, row in enumerate(rows[:HEAD_ROWS]):
+        if len(row.numbers) >= _MIN_ROW_PIXELS:
+            numbers = np.asarray(row.numbers)
+            lead = int(np.flatnonzero(np.isnan(np.r_[np.nan, numbers]))[-1])
+            if _is_axis(numbers[lead:]) and (lead or not _is_axis(_grid(rows[at:], [0])[:, 0])):
+                return _along_rows(row, lead, chain([rows[at + 1 :]], batches))
+    return iter([_down_columns([*rows, *chain.from_iterable(batches)])])
+
+
+def joined(blocks: Iterable[Block]) -> Recording:
+    """Of blocks with one axis."""
+    axes, counts, clocks, exposures_s, full_scales = zip(*blocks, strict=True)
+    times_s = None
+    for clock in zip(*clocks, strict=True):
+        if np.isfinite(seconds := np.concatenate([each for each, _ in clock])).all():
+            times_s = _elapsed_s(seconds, clock[0][1])
+            break
+    return Recording(
+        axes[0],
+        np.concatenate(counts) if len(counts) > 1 else counts[0],
+        times_s,
+        None if any(each is None for each in exposures_s) else np.concatenate(exposures_s),
+        min((each for each in full_scales if each is not None), default=None),
+    )
 
 
 def clock_s(text: str) -> float:
@@ -37,13 +70,12 @@ def clock_s(text: str) -> float:
     return 3600 * int(match[1]) + 60 * int(match[2]) + float(match[3].replace(",", "."))
 
 
-def elapsed_s(times_s: Array, period_s: float | None = _DAY_S) -> Array | None:
+def _elapsed_s(times_s: Array, period_s: float | None) -> Array | None:
     """Times from the first, on a clock that wraps; None unless each is later than the last."""
     steps = np.diff(times_s)
     if period_s:
         steps[steps < -period_s / 2] += period_s
-    known = np.isfinite(times_s).all() and (steps > 0).all()
-    return np.r_[0, steps.cumsum()].round(6) if known else None
+    return np.r_[0, steps.cumsum()].round(6) if (steps > 0).all() else None
 
 
 def _is_axis(values: Array) -> bool:
@@ -55,20 +87,35 @@ def _is_axis(values: Array) -> bool:
     )
 
 
-def _grid(rows: list[Row], width: int) -> Array:
-    grid = np.full((len(rows), width), np.nan)
-    for cells, row in zip(grid, rows, strict=True):
-        cells[: len(row.numbers)] = row.numbers[:width]
-    return grid
+def _grid(rows: list[Row], columns: list[int] | Array) -> Array:
+    """A row a line. Every row must reach these columns."""
+    return np.concatenate([
+        (np.asarray(row.numbers)[None] if row.run is None else row.run).take(columns, axis=1)
+        for row in rows
+    ])  # fmt: skip
 
 
-def _check_filled(rows: list[Row], grid: Array, columns: Array) -> None:
-    gaps = np.isnan(grid)[:, columns]
-    if gaps.any():
-        at, gap = divmod(int(gaps.argmax()), len(columns))
-        row, column = rows[at], int(columns[gap])
-        found = repr(row.words[column][:30]) if column in row.words else "nothing"
-        raise InputError(f"line {row.line}, column {column + 1}: expected a number, found {found}")
+def _shape(row: Row) -> bytes:
+    """A byte a cell up to the last number: 1 for a number, and 0 for anything else."""
+    if isinstance(row.numbers, list):
+        return bytes([value == value for value in row.numbers]).rstrip(b"\0")
+    return bytes(~np.isnan(row.numbers)).rstrip(b"\0")
+
+
+def _has(shape: bytes, column: int) -> bool:
+    return column < len(shape) and shape[column] == 1
+
+
+def _check_filled(rows: list[Row], columns: list[int]) -> None:
+    """Before any grid is made: one long line over many short ones would make it vast."""
+    whole: set[bytes] = set()
+    for row in rows:
+        if (shape := _shape(row)) not in whole:
+            for column in (each for each in columns if not _has(shape, each)):
+                found = repr(row.words[column][:30]) if column in row.words else "nothing"
+                place = f"line {row.line}, column {column + 1}"
+                raise InputError(f"{place}: expected a number, found {found}")
+            whole.add(shape)
 
 
 def _ascending(wavelengths_nm: Array, counts: Array) -> tuple[Array, Array]:
@@ -84,76 +131,82 @@ def _ascending(wavelengths_nm: Array, counts: Array) -> tuple[Array, Array]:
     return axis, counts.take(order, axis=1)
 
 
-def _along_rows(head: Row, named: int, rows: list[Row]) -> Recording:
+def _along_rows(head: Row, named: int, batches: Iterable[list[Row]]) -> Iterator[Block]:
     axis = np.asarray(head.numbers[named:])
-    rows = [row for row in rows if len(row.words) < len(row.numbers)]
-    if not rows:
+    names = {name.lower(): column for column, name in head.words.items()}
+    lead = None
+    for batch in batches:
+        if not (rows := [row for row in batch if len(row.words) < len(row.numbers)]):
+            continue
+        if lead is None:
+            # OceanView leads each spectrum with times that the row of wavelengths has no cells for.
+            stamped = np.isfinite(clock_s(rows[0].words.get(0, "")))
+            lead = max(named, min(2, len(rows[0].numbers) - len(axis))) if stamped else named
+        width = lead + len(axis)
+        if long := next((row for row in rows if len(row.numbers) > width), None):
+            raise InputError(f"line {long.line} has more values than there are wavelengths")
+        _check_filled(rows, list(range(lead, width)))
+        grid = _grid(rows, np.arange(width))
+        exposures_s, full_scales = (
+            grid[:, names[name]].copy()
+            if name in names and (grid[:, names[name]] >= SMALLEST).all()
+            else None
+            for name in ("exposure_s", "full_scale")
+        )
+        clock: tuple[Array, float | None]
+        if "time_s" in names:
+            clock = grid[:, names["time_s"]].copy(), None
+        else:
+            stamps_s = [clock_s(row.words.get(0, "")) for row in rows]
+            clock = np.repeat(stamps_s, [row.height for row in rows]), DAY_S
+        full_scale = None if full_scales is None else float(full_scales.min())
+        yield Block(*_ascending(axis, grid[:, lead:]), (clock,), exposures_s, full_scale)
+    if lead is None:
         raise InputError("it holds wavelengths but no spectrum")
-    # OceanView leads each spectrum with times that the row of wavelengths has no cells for.
-    stamped = np.isfinite(clock_s(rows[0].words.get(0, "")))
-    lead = max(named, min(2, len(rows[0].numbers) - len(axis))) if stamped else named
-    width = lead + len(axis)
-    if long := next((row for row in rows if len(row.numbers) > width), None):
-        raise InputError(f"line {long.line} has more values than there are wavelengths")
-    grid = _grid(rows, width)
-    _check_filled(rows, grid, np.arange(lead, width))
-    columns = {name.lower(): grid[:, column] for column, name in head.words.items()}
-    exposures_s, full_scales = (
-        columns[name] if name in columns and np.isfinite(columns[name]).all() else None
-        for name in ("exposure_s", "full_scale")
-    )
-    if "time_s" in columns:
-        times_s = elapsed_s(columns["time_s"], None)
-    else:
-        times_s = elapsed_s(np.array([clock_s(row.words.get(0, "")) for row in rows]))
-    return Recording(
-        *_ascending(axis, grid[:, lead:]),
-        times_s,
-        None if exposures_s is None else exposures_s.copy(),
-        None if full_scales is None else float(full_scales.min()),
-    )
 
 
-def _down_columns(rows: list[Row]) -> Recording:
-    shapes = [tuple(i for i, value in enumerate(row.numbers) if value == value) for row in rows]
-    common = Counter(shape for shape in shapes if len(shape) > 1).most_common(1)
-    if not common:
+def _down_columns(rows: list[Row]) -> Block:
+    shapes = [_shape(row) for row in rows]
+    lines: Counter[bytes] = Counter()
+    for row, shape in zip(rows, shapes, strict=True):
+        if shape.count(1) > 1:
+            lines[shape] += row.height
+    if not lines:
         raise InputError("expected a column of wavelengths and one of intensities")
-    columns = list(common[0][0])
-    first = shapes.index(common[0][0])
-    heads = [row.words for row in rows[max(0, first - 2) : first] if len(row.words) > 1]
-    names = {column: [head[column] for head in heads if column in head] for column in columns}
+    common = lines.most_common(1)[0][0]
+    columns = [column for column, filled in enumerate(common) if filled]
+    first = shapes.index(common)
+    above = takewhile(lambda row: row.run is None, reversed(rows[max(0, first - 2) : first]))
+    heads = [row.words for row in above if len(row.words) > 1]
 
-    def named(pattern: re.Pattern[str]) -> list[int]:
-        return [c for c in columns if any(pattern.match(name) for name in names[c])]
+    def named(among: list[int], fits: Callable[[str], object]) -> list[int]:
+        return [c for c in among if any(fits(head[c]) for head in heads if c in head)]
 
-    def counts_rows(column: int) -> bool:
-        values = [
-            row.numbers[column] for row, s in zip(rows, shapes, strict=True) if s == common[0][0]
-        ]
-        return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-
-    if len(columns) > 2 and counts_rows(columns[0]):
-        del columns[0]
-    titled = [c for c in columns if any(_WAVELENGTH.search(name) for name in names[c])]
-    axis = (titled or columns)[0]
+    if len(columns) > 2:
+        alike = [row for row, shape in zip(rows, shapes, strict=True) if shape == common]
+        values = _grid(alike, columns[:1])[:, 0]
+        if values[0] in (0, 1) and (np.diff(values) == 1).all():
+            del columns[0]  # it counts the pixels
+    axis = (named(columns, _WAVELENGTH.search) or columns)[0]
     others = [c for c in columns if c != axis]
-    samples = [c for c in others if any(_SAMPLE.fullmatch(name) for name in names[c])]
-    wanted = samples or [c for c in others if c not in named(_NO_SPECTRUM)] or others
+    spectra = sorted({*others} - {*named(others, _NO_SPECTRUM.match)})
+    wanted = named(others, _SAMPLE.fullmatch) or spectra or others
 
     # From the first wavelength to the last, every line must be whole: none is skipped unsaid.
     def is_data(at: int) -> bool:
-        spoilt = wanted[0] in shapes[at] and _SPOILT.fullmatch(rows[at].words.get(axis, ""))
+        spoilt = _SPOILT.fullmatch(rows[at].words.get(axis, ""))
         titled = at > 0 and _WAVELENGTH.search(rows[at - 1].words.get(axis, ""))
-        return axis in shapes[at] or bool(spoilt or (titled and wanted[0] in shapes[at]))
+        return _has(shapes[at], axis) or bool((spoilt or titled) and _has(shapes[at], wanted[0]))
 
     while first > 0 and is_data(first - 1):
         first -= 1
     last = next(at for at in reversed(range(len(rows))) if is_data(at))
     body = [row for row in rows[first : last + 1] if not row.words.get(0, "").startswith("# ")]
-    grid = _grid(body, columns[-1] + 1)
-    _check_filled(body, grid, np.array([axis, *wanted]))
+    if not body:
+        raise InputError("every line of numbers is a comment")
+    _check_filled(body, [axis, *wanted])
     for row, shape in zip(rows[first : last + 1], shapes[first : last + 1], strict=True):
-        if shape and shape[-1] > columns[-1]:
+        if len(shape) > len(common):
             raise InputError(f"line {row.line} has more numbers than the other lines")
-    return Recording(*_ascending(grid[:, axis], grid[:, wanted].T))
+    grid = _grid(body, np.array([axis, *wanted]))
+    return Block(*_ascending(grid[:, 0], grid[:, 1:].T))

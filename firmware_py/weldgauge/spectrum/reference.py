@@ -73,6 +73,8 @@ class Reference(msgspec.Struct, frozen=True):
                 == (len(curve.knots), len(self.bands))
             ):
                 raise ValueError("a curve does not fit the bands")
+            if np.min(curve.sigma) < 0 or (np.diff(curve.knots) <= 0).any():
+                raise ValueError("a curve has a negative spread, or knots out of order")
         if {len(self.typical), len(self.dark or self.typical)} != {len(self.wavelengths_nm)}:
             raise ValueError("a spectrum does not fit the wavelengths")
         try:
@@ -104,7 +106,7 @@ class Phase:
 
 def burning(recording: Recording) -> Array:
     """Which spectra show a lit arc."""
-    strength = recording.counts.std(axis=1)
+    strength = _strengths(recording)
     noise = np.array([noise_of(counts) for counts in recording.counts])
     rate = strengths_per_s(recording)
     return np.asarray(
@@ -145,16 +147,19 @@ def learn(
     first = max(sound, key=lambda recording: burning(recording).sum())
     lit = burning(first)
     rate = None if first.exposures_s is None else float(np.median(strengths_per_s(first)[lit]))
-    typical = first.counts[lit].mean(axis=0).round(3).tolist()
+    typical = first[lit].counts.mean(axis=0).round(3).tolist()
     spectra = first.wavelengths_nm.tolist(), typical, None if dark is None else dark.tolist()
     return Reference(list(bands), by_phase, ramp, pulse_gap_s, rate, *spectra)
 
 
 def strengths_per_s(recording: Recording) -> Array:
-    strength = recording.counts.std(axis=1)
-    return np.asarray(
-        strength if recording.exposures_s is None else strength / recording.exposures_s
-    )
+    return _strengths(recording) / (1 if recording.exposures_s is None else recording.exposures_s)
+
+
+def _strengths(recording: Recording) -> Array:
+    """A few spectra at a time, since `std` makes a copy of what it is given."""
+    parts = np.array_split(recording.counts, len(recording) // 32 + 1)
+    return np.concatenate([part.std(axis=1) for part in parts])
 
 
 def _describe(recording: Recording, bands: Sequence[Band], dark: Array | None) -> tuple[Array, ...]:

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,10 @@ from weldgauge.errors import InputError
 from weldgauge.files import read_bytes
 
 MAX_LINES = 200_000
+LARGEST, SMALLEST = 1e30, 1e-9
+"""A number beyond the first is spoilt, and an exposure under the second unknown: both overflow."""
 _SAMPLE_CELLS = 10_000
+_LONG_ROW, _LEAD_CELLS = 16, 4
 _SPACES = "'\u2019 \u00a0\u202f"
 _NUMBER = re.compile(
     rf"[-+\u2212]?(\d{{1,3}}([{_SPACES}]\d{{3}})+)?[\d.,]*(?<=[\d.])([eE][-+]?\d+)?"
@@ -28,6 +32,12 @@ class Row(NamedTuple):
     """NaN for a cell that holds no number."""
     words: dict[int, str]
     """The cells, by column, that hold something else."""
+    run: Array | None = None
+    """If set, the numbers of this line and of the next ones, which are all as full as it is."""
+
+    @property
+    def height(self) -> int:
+        return 1 if self.run is None else len(self.run)
 
 
 def text_of(path: Path, limit_mb: float) -> str:
@@ -35,30 +45,19 @@ def text_of(path: Path, limit_mb: float) -> str:
 
 
 def rows_of(text: str) -> list[Row]:
-    """The lines that are not blank. Raises InputError if none holds numbers."""
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n", MAX_LINES)
-    if len(lines) > MAX_LINES:
-        raise InputError(f"more than {MAX_LINES} lines")
-    filled = [line for line in lines if line.strip()]
-    sample = [line[:1000] for line in filled[len(filled) // 4 :: len(filled) // 40 + 1]]
-    try:
-        separator = max(";\t|, ", key=lambda mark: _share_of_numbers(sample, mark))
-        if _share_of_numbers(sample, separator) == 0:
-            raise InputError(
-                "expected two or more columns of numbers, as CSV or plain text in UTF-8"
-            )
-        number = _Numbers(_decimal_mark(_cells(filled, separator), separator))
-        rows = (number.row(*each) for each in enumerate(_cells(lines, separator), 1))
-        return [row for row in rows if len(row.numbers)]
-    except csv.Error as error:
-        raise InputError(f"not a table: {error}") from None
+    """The lines of a short table that are not blank. Raises InputError if none holds numbers."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return list(Dialect(lines).rows(lines, 1))
 
 
 def _cells(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     for line in lines:
         # A line at a time, so that a stray quote in a title cannot swallow the table.
         if '"' in line:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            try:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            except csv.Error as error:
+                raise InputError(f"not a table: {error}") from None
         else:
             cells = line.split(None if separator == " " else separator)
         while cells and not cells[-1].strip():
@@ -81,7 +80,9 @@ def _decimal_mark(rows: Iterable[list[str]], separator: str) -> str:
     firsts: set[str] = set()
     seen = 0
     for cells in rows:
-        numbers = [cell for cell in map(str.strip, cells) if _NUMBER.fullmatch(cell)]
+        numbers = [
+            cell for cell in map(str.strip, cells[:_SAMPLE_CELLS]) if _NUMBER.fullmatch(cell)
+        ]
         for column, cell in enumerate(numbers if len(numbers) > 1 else []):
             marks = re.findall("[.,]", cell)
             if _MAYBE_THOUSANDS.fullmatch(cell):
@@ -103,27 +104,71 @@ def _decimal_mark(rows: Iterable[list[str]], separator: str) -> str:
     return "."
 
 
-class _Numbers:
-    def __init__(self, decimal: str) -> None:
+class Dialect:
+    """The separator and the decimal mark that these lines were saved with."""
+
+    def __init__(self, lines: list[str]) -> None:
+        filled = [line for line in lines if line.strip()]
+        sample = [line[:1000] for line in filled[len(filled) // 4 :: len(filled) // 40 + 1]]
+        shares = {mark: _share_of_numbers(sample, mark) for mark in ";\t|, "}
+        self.separator = max(shares, key=shares.__getitem__)
+        if shares[self.separator] == 0:
+            raise InputError(
+                "expected two or more columns of numbers, as CSV or plain text in UTF-8"
+            )
+        decimal = _decimal_mark(_cells(filled, self.separator), self.separator)
         self._decimal, self._other = decimal, "," if decimal == "." else "."
         self._group = f"[{_SPACES}{self._other}]"
         self._grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}({self._group}\d{{3}})+([{decimal}]\d*)?")
+        self._ends = f"{self.separator} \t\n"
 
-    def row(self, line: int, cells: list[str]) -> Row:
-        numbers = [self._number(cell) for cell in cells]
+    def rows(self, lines: Iterable[str], first: int) -> Iterator[Row]:
+        """A row for each line that is not blank. `first` is the first line's number."""
+        for line, cells in enumerate(_cells(lines, self.separator), first):
+            if cells:
+                yield self._row(line, cells)
+
+    def run(self, lines: list[str]) -> Array | None:
+        """A row a line, if each holds as many plain numbers as the others, and nothing else."""
+        # NumPy would pass over a blank line, and "?" makes it stop there.
+        texts = (self._pointed(line.rstrip().rstrip(self._ends)) or "?" for line in lines)
+        delimiter = None if self.separator == " " else self.separator
+        if self._decimal != self.separator:
+            with suppress(ValueError):
+                run = np.loadtxt(texts, delimiter=delimiter, comments=None, ndmin=2)
+                if len(run) == len(lines) and (np.abs(run) < LARGEST).all():
+                    return run
+        return None
+
+    def _pointed(self, text: str) -> str:
+        return text if self._decimal == "." else text.replace(".", "?").replace(",", ".")
+
+    def _row(self, line: int, cells: list[str]) -> Row:
+        numbers: list[float] | Array
+        rest = self._plain_numbers(cells[_LEAD_CELLS:]) if len(cells) >= _LONG_ROW else None
+        numbers = [self._number(cell) for cell in (cells if rest is None else cells[:_LEAD_CELLS])]
         words = {
             column: cells[column].strip()
             for column, number in enumerate(numbers)
             if number != number and cells[column].strip()
         }
         # Long rows are held as arrays, at a quarter of the memory.
-        return Row(line, numbers if len(numbers) < 16 else np.array(numbers), words)
+        if len(cells) >= _LONG_ROW:
+            numbers = np.concatenate([numbers, [] if rest is None else rest])
+        return Row(line, numbers, words)
+
+    def _plain_numbers(self, cells: list[str]) -> Array | None:
+        """All at once, for the spectrum that follows a row's date and time."""
+        with suppress(ValueError):
+            numbers = np.array(
+                cells if self._decimal == "." else list(map(self._pointed, cells)), float
+            )
+            return numbers if (np.abs(numbers) < LARGEST).all() else None
+        return None
 
     def _number(self, cell: str) -> float:
         try:
-            value = float(
-                cell if self._decimal == "." else cell.replace(".", "?").replace(",", ".")
-            )
+            value = float(self._pointed(cell))
         except ValueError:
             cell = cell.strip().replace("\u2212", "-")
             if self._grouped.fullmatch(cell):
@@ -132,4 +177,4 @@ class _Numbers:
                 value = math.nan if self._other in cell else float(cell.replace(",", "."))
             except ValueError:
                 return math.nan
-        return value if abs(value) < 1e100 else math.nan
+        return value if abs(value) < LARGEST else math.nan

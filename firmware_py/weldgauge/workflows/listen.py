@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,18 @@ from weldgauge.pipeline import Pipeline
 from weldgauge.settings import Settings
 from weldgauge.spectrum import files
 from weldgauge.spectrum.bands import clip_level
-from weldgauge.spectrum.data import Recording, Spectrum
+from weldgauge.spectrum.data import Spectrum
+from weldgauge.spectrum.survey import Survey
 from weldgauge.workflows import plot
-from weldgauge.workflows.measure import Row
+
+
+class Judged(NamedTuple):
+    spectrum: int
+    time_s: float
+    valid: int
+    reason: str
+    alarm: int
+    bands_out_nm: str
 
 
 def record(
@@ -47,12 +57,12 @@ def record(
     return f"{count} spectra in {last.time_s - first.time_s:.1f} s, {clipped} with clipped pixels"
 
 
-def judge(recording: Recording, settings: Settings) -> list[Row]:
+def judge(survey: Survey, settings: Settings) -> list[Judged]:
     if settings.spectrum.bands is None:
         raise InputError("give --bands, a file from `weldgauge spectra select --out`")
     pipeline = Pipeline(settings, Setup(settings, camera=False))
-    rows: list[Row] = []
-    for index, spectrum in enumerate(recording.spectra(settings.spectrometer.exposure_ms / 1000)):
+    rows = []
+    for index, spectrum in enumerate(survey.spectra(settings.spectrometer.exposure_ms / 1000)):
         pipeline.hear(spectrum)
         found = pipeline.monitor.findings
         reason = found.spectral.reason
@@ -60,19 +70,14 @@ def judge(recording: Recording, settings: Settings) -> list[Row]:
             period_ms = 1000 * (pipeline.monitor.spectrum_pace.period_s or 0)
             raise InputError(f"spectra {period_ms:.0f} ms apart cannot resolve spectrum.dwell_ms")
         out = (f"{band.wavelength_nm:.1f}" for band in found.spectral.bands if band.alarm)
-        rows.append({
-            "spectrum": index,
-            "time_s": round(spectrum.time_s, 4),
-            "valid": int(reason is SpectrumReason.OK),
-            "reason": "" if reason is SpectrumReason.OK else reason.words,
-            "alarm": int(bool(found.active)),
-            "bands_out_nm": " ".join(out),
-        })  # fmt: skip
+        valid = reason is SpectrumReason.OK
+        verdict = int(valid), "" if valid else reason.words, int(bool(found.active))
+        rows.append(Judged(index, round(spectrum.time_s, 4), *verdict, " ".join(out)))
     return rows
 
 
-def summary(rows: list[Row]) -> str:
-    changes = np.flatnonzero(np.diff([0, *(bool(row["alarm"]) for row in rows), 0]))
+def summary(rows: list[Judged]) -> str:
+    changes = np.flatnonzero(np.diff([0, *(row.alarm for row in rows), 0]))
     alarms = [f"{first} to {end - 1}" for first, end in changes.reshape(-1, 2)]
-    judged = f"{sum(bool(row['valid']) for row in rows)} of {len(rows)} spectra judged"
+    judged = f"{sum(row.valid for row in rows)} of {len(rows)} spectra judged"
     return f"{judged}; " + (f"alarm in spectra {', '.join(alarms)}" if alarms else "no alarm")

@@ -8,7 +8,7 @@ import numpy as np
 from weldgauge.arrays import Array
 from weldgauge.errors import InputError
 from weldgauge.spectrum import bands, files
-from weldgauge.spectrum.data import Recording
+from weldgauge.spectrum.survey import Survey
 from weldgauge.spectrum.temperature import BoltzmannFit, Measured
 from weldgauge.workflows.plot import Mark, Series, plot
 
@@ -20,54 +20,49 @@ class Profile(NamedTuple):
     """Both have a row a spectrum and a column a band. A reason is empty where there is a ratio."""
 
 
-def chosen(recording: Recording, index: int | None) -> Recording:
-    if index is not None and not 0 <= index < len(recording):
-        raise InputError(f"--spectrum takes 0 to {len(recording) - 1} here, not {index}")
-    return recording if index is None else recording[index : index + 1]
-
-
-def dark_for(recording: Recording, path: Path | None) -> Array | None:
+def dark_for(survey: Survey, path: Path | None) -> Array | None:
     if path is None:
         return None
-    dark = files.read(path)
-    if not files.same_axis(dark.wavelengths_nm, recording.wavelengths_nm):
+    dark = Survey(path)
+    if not files.same_axis(dark.wavelengths_nm, survey.wavelengths_nm):
         raise InputError(f"{path}: the dark spectrum's wavelengths differ from the source's")
-    return np.asarray(dark.counts.mean(axis=0))
+    return dark.mean
 
 
-def curve_for(recording: Recording, path: Path) -> Array:
-    """A table of wavelength and value, at the recording's pixels; NaN beyond its ends."""
-    curve = files.read(path)
-    if len(curve) > 1:
+def curve_for(survey: Survey, path: Path) -> Array:
+    """A table of wavelength and value, at the source's pixels; NaN beyond its ends."""
+    curve = Survey(path)
+    if curve.count > 1:
         raise InputError(
-            f"{path}: expected one curve, found {len(curve)}; keep one column of values"
+            f"{path}: expected one curve, found {curve.count}; keep one column of values"
         )
-    axis = recording.wavelengths_nm
-    return np.asarray(np.interp(axis, curve.wavelengths_nm, curve.counts[0], np.nan, np.nan))
+    axis = survey.wavelengths_nm
+    return np.asarray(np.interp(axis, curve.wavelengths_nm, curve.mean, np.nan, np.nan))
 
 
-def averaged(recording: Recording, dark: Path | None) -> tuple[Array, Array]:
+def averaged(survey: Survey, dark: Path | None) -> tuple[Array, Array]:
     """The mean spectrum less the dark one, and the pixels that are clipped in any spectrum."""
-    clipped = np.zeros(len(recording.wavelengths_nm), bool)
-    for counts in recording.counts:
-        clipped |= counts >= bands.clip_level(counts, recording.full_scale)
-    offsets = dark_for(recording, dark)
-    return recording.counts.mean(axis=0) - (0 if offsets is None else offsets), clipped
+    offsets = dark_for(survey, dark)
+    return survey.mean - (0 if offsets is None else offsets), survey.clipped
 
 
-def profile(recording: Recording, wavelengths_nm: list[float], dark: Array | None) -> Profile:
-    axis = recording.wavelengths_nm
+def profile(survey: Survey, wavelengths_nm: list[float], dark: Array | None) -> Profile:
+    axis = survey.wavelengths_nm
     if len(axis) < 16:
         raise InputError(f"a spectrum of {len(axis)} pixels is too short for a band")
-    typical = recording.counts.mean(axis=0) - (0 if dark is None else dark)
+    typical = survey.mean - (0 if dark is None else dark)
     found = [bands.band_at(axis, typical, nm) for nm in wavelengths_nm]
-    ratios, measure = bands.ratios_of(recording, found, dark), bands.line_ratios(axis, found, dark)
-    reasons = np.full(ratios.shape, "", object)
-    for row in np.flatnonzero(np.isnan(ratios).any(axis=1)):
-        counts = recording.counts[row]
-        clipped, _ = bands.faults(measure(counts), counts, recording.full_scale)
-        why = np.where(clipped, "clipped", "dark") if np.ptp(counts) else "constant"
-        reasons[row] = np.where(np.isnan(ratios[row]), why, "")
+    measure = bands.line_ratios(axis, found, dark)
+    ratios = np.full((survey.count, len(found)), np.nan)
+    reasons = np.full(ratios.shape, "constant", object)
+    for row, spectrum in enumerate(survey.spectra()):
+        if np.ptp(spectrum.counts) > 0:
+            measured = measure(spectrum.counts)
+            clipped, too_dark = bands.faults(measured, spectrum.counts, spectrum.full_scale)
+            np.copyto(ratios[row], measured[0], where=~(clipped | too_dark))
+            reasons[row] = "dark"
+            reasons[row, clipped] = "clipped"
+    reasons[~np.isnan(ratios)] = ""
     return Profile(found, ratios, reasons)
 
 
