@@ -1,14 +1,16 @@
 import struct
 import zlib
 
+import av
 import cv2
 import numpy as np
 import pytest
 
 from tests.helpers import write_video
 from weldgauge.devices.footage import Footage
+from weldgauge.devices.image_size import declared_pixels
 from weldgauge.errors import InputError
-from weldgauge.kernels.grey import to_8_bits
+from weldgauge.kernels.grey import to_8_bits, to_grey
 
 RAMP = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (32, 1))
 
@@ -85,3 +87,23 @@ def test_a_video_that_changes_size_stops_there(tmp_path):
     (path := tmp_path / "both.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
     with pytest.raises(InputError, match="size changes from 64x64 to 96x96"):
         list(Footage(path))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif"])
+def test_a_header_declares_its_pixels(suffix):
+    content = cv2.imencode(suffix, RAMP)[1].tobytes()
+    assert declared_pixels(content) == RAMP.size
+    assert {declared_pixels(content[:end]) for end in range(len(content))} <= {0, RAMP.size}
+
+
+@pytest.mark.parametrize(("space", "extent"), [(1, 1), (2, 1), (5, 2), (9, 1)])
+def test_a_colour_video_has_the_grey_of_ffmpegs_colours(tmp_path, space, extent):
+    planes = np.random.default_rng(0).integers(0, 256, (54, 50), np.uint8)
+    with av.open(path := tmp_path / "a.mkv", "w") as out:
+        stream = out.add_stream("ffv1", 25, width=50, height=36, pix_fmt="yuv420p")
+        stream.codec_context.colorspace, stream.codec_context.color_range = space, extent
+        out.mux([*stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")), *stream.encode()])
+    with av.open(path) as source:
+        expected = to_grey(next(source.decode()).to_ndarray(format="bgr24"))
+    # They are equal on x86-64; FFmpeg rounds otherwise elsewhere.
+    assert np.abs(next(iter(Footage(path))).astype(int) - expected).max() <= 3

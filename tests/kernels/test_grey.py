@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.kernels.images import images
 from weldgauge.kernels import _grey
-from weldgauge.kernels.grey import to_grey
+from weldgauge.kernels.grey import BT_601, BT_709, planes_to_grey, to_grey
 
 
 @given(images(), st.sampled_from([np.uint8(1), np.uint16(257)]))
@@ -19,3 +19,16 @@ def test_grey_is_halfway_between_the_extreme_channels(image, gain):
 
 def test_the_checked_run_really_loads_the_checked_build():
     assert ("build/checked/" in _grey.__file__) == ("WELDGAUGE_CHECKED" in os.environ)
+
+
+@given(images(), st.sampled_from([BT_601, BT_709]), st.booleans())
+def test_planes_give_the_grey_of_their_colours(image, matrix, full_range):
+    us, vs = image, np.ascontiguousarray(image[::-1, ::-1])
+    lumas = np.tile(255 - image, (2, 2))
+    u, v = ((plane.repeat(2, 0).repeat(2, 1) - 128.0) * 2 for plane in (us, vs))
+    y, gain = (lumas * 1.0, 1) if full_range else ((lumas - 16.0) * 255 / 219, 255 / 224)
+    red, blue = y + gain * (1 - matrix[0]) * v, y + gain * (1 - matrix[1]) * u
+    green = (y - matrix[0] * red - matrix[1] * blue) / (1 - sum(matrix))
+    colour = np.clip([red, green, blue], 0, 255)
+    grey = planes_to_grey([lumas, us, vs], lumas.shape[::-1], matrix, full_range)
+    assert np.abs(grey - (colour.max(0) + colour.min(0)) / 2).max() < 2.5

@@ -8,7 +8,7 @@ import numpy as np
 
 from weldgauge import MAX_PIXELS
 from weldgauge.arrays import Image
-from weldgauge.devices.video import Video
+from weldgauge.devices.image_size import declared_pixels
 from weldgauge.errors import InputError
 from weldgauge.files import check_file, files_in, read_bytes
 from weldgauge.kernels.grey import to_grey
@@ -41,6 +41,8 @@ class Footage:
             if path.suffix.lower() in IMAGE_SUFFIXES:
                 self.images = [path]
             elif path.suffix.lower() in VIDEO_SUFFIXES:
+                from weldgauge.devices.video import Video  # FFmpeg is slow to load
+
                 self._video = Video(path)
             else:
                 known = " ".join(sorted(IMAGE_SUFFIXES | VIDEO_SUFFIXES))
@@ -80,6 +82,8 @@ def read_grey(path: Path, bit_depth: int | None = None) -> Image:
 def decode(path: Path, max_pixels: int = MAX_PIXELS, colour: bool = True) -> Image:
     too_large = InputError(f"{path}: too large: the limit is {max_pixels // 10**6} megapixels")
     content = read_bytes(path, MAX_IMAGE_MB)
+    if declared_pixels(content) > max_pixels:
+        raise too_large
     if (
         content.startswith(b"\x89PNG") and content.rfind(b"IEND") < 0
     ):  # libpng would print its own line

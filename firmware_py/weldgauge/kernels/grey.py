@@ -1,10 +1,15 @@
 """Grey frames from whatever a camera or file gives."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from weldgauge.arrays import Image
 from weldgauge.kernels import _grey
+
+BT_601, BT_709 = (0.299, 0.114), (0.2126, 0.0722)
+"""The shares of red and of blue in luma."""
 
 
 def to_grey(image: Image) -> Image:
@@ -15,6 +20,29 @@ def to_grey(image: Image) -> Image:
         return image
     grey = np.empty(image.shape[:2], image.dtype)
     _grey.lightness(image.ravel(), grey.ravel())
+    return grey
+
+
+def planes_to_grey(
+    planes: Sequence[Image], size: tuple[int, int], matrix: tuple[float, float], full_range: bool
+) -> Image:
+    """`to_grey` of a 4:2:0 picture, without making its colours first. It rounds as FFmpeg does.
+
+    `planes` are Y, U and V, whose rows may be padded. `size` is the width and height.
+    """
+    width, height = size
+    shapes = (height, width), *[(height // 2, width // 2)] * 2
+    fits = (np.greater_equal(one.shape, two).all() for one, two in zip(planes, shapes, strict=True))
+    if width % 2 or height % 2 or not all(fits):
+        raise ValueError(f"expected the planes of a picture with even sides, not {width}x{height}")
+    red, blue = matrix
+    green = 1 - red - blue
+    black, luma, chroma = (0, 1.0, 2.0) if full_range else (16, 255 / 219, 2 * 255 / 224)
+    red_v, blue_u = chroma * (1 - red), chroma * (1 - blue)
+    gains = luma, red_v, -blue_u * blue / green, -red_v * red / green, blue_u
+    grey = np.empty((height, width), np.uint8)
+    lumas, us, vs = map(np.ascontiguousarray, planes)
+    _grey.planes_lightness(lumas, us, vs, [black, *(round(8192 * each) for each in gains)], grey)
     return grey
 
 

@@ -1,6 +1,8 @@
 """Measure recorded footage, frame by frame."""
 
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from weldgauge.arrays import Image
@@ -23,7 +25,7 @@ class Measured:
 def measure(footage: Footage, pipeline: Pipeline, fps: float | None = None) -> Iterator[Measured]:
     """Images have no time of their own, so their rows get one only from `fps`."""
     timed = fps is not None or not footage.images
-    for index, frame in enumerate(footage):
+    for index, frame in enumerate(_ahead(iter(footage))):
         time_s = index / (fps or footage.fps)
         reading = pipeline.measure(frame, time_s)
         if reading.valid and reading.why_no_mm is Reason.CAMERA_MOVED:
@@ -43,6 +45,18 @@ def measure(footage: Footage, pipeline: Pipeline, fps: float | None = None) -> I
             "file": (footage.images[index] if footage.images else footage.path).name,
         }
         yield Measured(frame, reading, row)
+
+
+def _ahead(frames: Iterator[Image]) -> Iterator[Image]:
+    """Where there is a second core, it decodes the next frame while this one is measured."""
+    if len(os.sched_getaffinity(0)) == 1:
+        yield from frames
+        return
+    with ThreadPoolExecutor(1, "decode") as decoder:
+        coming = decoder.submit(next, frames, None)
+        while (frame := coming.result()) is not None:
+            coming = decoder.submit(next, frames, None)
+            yield frame
 
 
 def _sizes(size: Geometry | None, unit: str, digits: int) -> Row:

@@ -33,12 +33,15 @@ class Outlined:
         middle, half = (offsets.max() + offsets.min()) / 2, np.ptp(offsets) / 2
         before = middle + half * _STRIP
         after = middle + half * _STRIP * [1, factor, factor, 1]
-        xs, ys = np.meshgrid(*(np.arange(side) for side in self.frame.shape[::-1]))
-        shift = np.interp(xs * across[0] + ys * across[1], after, before - after)
-        maps = [
-            (at + shift * part).astype(np.float32)
-            for at, part in zip((xs, ys), across, strict=True)
-        ]
+        xs, ys = np.arange(self.frame.shape[1]), np.arange(len(self.frame))[:, None]
+        # Across a picture's own axis, one row or column of shifts serves for all.
+        places = sum(
+            at * part for at, part in zip((xs, ys), across, strict=True) if abs(part) > 1e-9
+        )
+        shift = np.interp(places, after, before - after)
+        maps = [np.empty(self.frame.shape, np.float32) for _ in "xy"]
+        for each, at, part in zip(maps, (xs, ys), across, strict=True):
+            each[:] = at + shift * part if abs(part) > 1e-9 else at
         frame = cv2.remap(
             self.frame, maps[0], maps[1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )
