@@ -2,11 +2,13 @@
 
 import functools
 import hashlib
+import math
 import operator
 import os
 import re
 import tomllib
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -14,7 +16,14 @@ import msgspec
 
 from weldgauge.errors import InputError
 
+MAX_FILES = 200_000
+"""In one folder."""
+MAX_KEY_PARTS = 32
+
 T = TypeVar("T")
+_LONG_KEY = re.compile(
+    rf"""(\.[ \t]*+([\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
+)
 _BAD_CHOICE = re.compile(r"Invalid enum value '([\w-]+)' - at `\$\.([\w.]+)`")
 
 
@@ -26,7 +35,8 @@ def check_file(path: Path, limit_mb: float | None = None) -> None:
     if size_mb == 0:
         raise InputError(f"{path}: the file is empty")
     if limit_mb is not None and size_mb > limit_mb:
-        raise InputError(f"{path}: too large at {size_mb:.0f} MB; the limit is {limit_mb:g} MB")
+        size_mb = math.ceil(100 * size_mb) / 100
+        raise InputError(f"{path}: too large at {size_mb:g} MB; the limit is {limit_mb:g} MB")
 
 
 def read_bytes(path: Path, limit_mb: float) -> bytes:
@@ -41,14 +51,22 @@ def digest(path: Path) -> str:
 
 def read_toml(path: Path, limit_mb: float) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_bytes(path, limit_mb).decode("utf-8-sig"))
+        text = read_bytes(path, limit_mb).decode("utf-8-sig")
+        # tomllib's time and memory grow with the square of a dotted key's length.
+        if _LONG_KEY.search(text):
+            raise InputError(f"{path}: a key has more than {MAX_KEY_PARTS} parts")
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
 
 
-def read_json(path: Path, shape: type[T], limit_mb: float, noun: str) -> T:
+def read_json(path: Path, shape: type[T], limit_mb: float, max_values: int, noun: str) -> T:
+    """A short value takes twenty times its text in memory, so values have a limit of their own."""
+    content = read_bytes(path, limit_mb)
+    if content.count(b",") >= max_values:
+        raise InputError(f"{path}: too large; the limit is {max_values} values")
     try:
-        return msgspec.json.decode(read_bytes(path, limit_mb).decode("utf-8-sig"), type=shape)
+        return msgspec.json.decode(content.decode("utf-8-sig"), type=shape)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not {noun} in UTF-8: {error}") from None
 
@@ -128,20 +146,29 @@ def parse_document(
 
 def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse an output that would replace an input or another output."""
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
+    written = [(path.resolve(), path) for path in outputs if path]
+    places = [place for place, _ in written]
+    # The inputs may be a whole folder of frames, so only those that clash are kept.
+    taken = {place for path in inputs if written and path and (place := path.resolve()) in places}
+    for place, path in written:
+        if place in taken:
             raise InputError(f"{path}: this command already uses that file; choose another name")
-        taken.add(path.resolve())
+        taken.add(place)
 
 
 def files_in(folder: Path, suffixes: Iterable[str]) -> list[Path]:
     """The folder's visible files with these endings, in natural order: 2 before 10."""
 
-    def natural(path: Path) -> list[str | int]:
-        parts = re.split(r"(\d+)", path.name.casefold())
-        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    def natural(name: str) -> str:
+        """One string, which is far smaller than a list of parts. A number follows its length."""
+        return re.sub(
+            r"(?=\d)0*(\d+)", lambda number: f"\0{chr(len(number[1]))}{number[1]}", name.casefold()
+        )
 
-    wanted = set(suffixes)
-    found = (path for path in folder.iterdir() if path.suffix.lower() in wanted)
-    return sorted((path for path in found if not path.name.startswith(".")), key=natural)
+    with os.scandir(folder) as entries:
+        names = [entry.name for entry in islice(entries, MAX_FILES + 1)]
+    if len(names) > MAX_FILES:
+        raise InputError(f"{folder}: holds more than {MAX_FILES} files")
+    endings = tuple(suffixes)
+    found = (name for name in names if name.lower().endswith(endings) and name[0] != ".")
+    return [folder / name for name in sorted(found, key=natural)]

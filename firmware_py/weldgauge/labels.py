@@ -14,6 +14,7 @@ from weldgauge.files import read_json, write_bytes
 
 # Labelme stores the whole picture in the file unless told not to.
 MAX_LABEL_MB = 100
+MAX_VALUES = 1_000_000
 MAX_VERTICES = 20_000
 _MIN_SIDE_PX = 12
 
@@ -44,7 +45,7 @@ class PoolLabel:
 
 
 def _read(path: Path, shape: tuple[int, ...]) -> _Document:
-    document = read_json(path, _Document, MAX_LABEL_MB, "a Labelme file")
+    document = read_json(path, _Document, MAX_LABEL_MB, MAX_VALUES, "a Labelme file")
     height, width = document.image_height or shape[0], document.image_width or shape[1]
     if (height, width) != shape:
         raise InputError(f"{path}: drawn on {width}x{height}; the image is {shape[1]}x{shape[0]}")

@@ -1,6 +1,7 @@
 """COCO's file of labels, and its evaluator."""
 
 import io
+import os
 from contextlib import redirect_stdout
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -9,27 +10,31 @@ import msgspec
 
 from weldgauge.arrays import Array
 from weldgauge.errors import InputError
-from weldgauge.files import read_json
+from weldgauge.files import MAX_FILES, read_json
 
 MAX_COCO_MB = 100
+MAX_VALUES = 10_000_000
+
+Id = int | float | str
+"""Tables write 1 as 1.0."""
 
 
 class Picture(msgspec.Struct):
-    id: int | str
+    id: Id
     file_name: str
 
 
 class Category(msgspec.Struct):
-    id: int
+    id: Id
     name: str
     keypoints: list[str] = []
 
 
-class Annotation(msgspec.Struct):
-    image_id: int | str
-    category_id: int
+class Annotation(msgspec.Struct, gc=False):
+    image_id: Id
+    category_id: Id
     bbox: tuple[float, float, float, float] | None = None
-    keypoints: list[float] = []
+    keypoints: tuple[float, ...] = ()
 
 
 class _Document(msgspec.Struct):
@@ -40,11 +45,15 @@ class _Document(msgspec.Struct):
 
 def read(path: Path) -> list[tuple[Path, list[tuple[Category, Annotation]]]]:
     """Each image's file, with its annotations."""
-    document = read_json(path, _Document, MAX_COCO_MB, "a COCO file")
+    document = read_json(path, _Document, MAX_COCO_MB, MAX_VALUES, "a COCO file")
+    if len(document.images) > MAX_FILES:
+        raise InputError(f"{path}: lists more than {MAX_FILES} images")
     categories = {each.id: each for each in document.categories}
-    labelled: dict[int | str, list[tuple[Category, Annotation]]] = {
+    labelled: dict[Id, list[tuple[Category, Annotation]]] = {
         each.id: [] for each in document.images
     }
+    if len(labelled) < len(document.images):
+        raise InputError(f"{path}: two images have the same id")
     for each in document.annotations:
         if each.image_id not in labelled or each.category_id not in categories:
             raise InputError(f"{path}: an annotation names an image or a category that it lacks")
@@ -65,9 +74,9 @@ def _image(labels: Path, name: str) -> Path:
         above / "images" / split,
         above / split,
     ):
-        if (folder / relative).is_file():
+        if os.path.isfile(folder / relative):  # noqa: PTH113  (Path's raises on too long a name)
             return folder / relative
-    raise InputError(f"{labels}: {name} is neither beside it nor in a folder `images`")
+    raise InputError(f"{labels}: {name[:200]!r} is neither beside it nor in a folder `images`")
 
 
 def evaluate(

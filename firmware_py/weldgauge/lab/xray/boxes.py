@@ -1,8 +1,11 @@
 """Radiographs with boxes round their defects, labelled in VOC, YOLO or COCO files."""
 
-from collections.abc import Iterable, Iterator
+import sys
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,12 +13,12 @@ import numpy as np
 
 from weldgauge.arrays import Array
 from weldgauge.errors import InputError
-from weldgauge.files import read_bytes
+from weldgauge.files import MAX_FILES, read_bytes
 from weldgauge.lab import coco
 from weldgauge.lab.xray import film
 
 MAX_LABEL_MB = 2
-MAX_FILES = 200_000
+MAX_CLASS_LIST_MB = 0.1
 MAX_CLASSES = 100
 _CLASS_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml")
 
@@ -49,12 +52,14 @@ def read(source: Path) -> list[Example]:
 
 
 def _example(
-    image: Path, origin: Path, rows: Iterable[tuple[str, Array]], relative: bool = False
+    image: Path, origin: Path, rows: Iterable[tuple[str, Sequence[float]]], relative: bool = False
 ) -> Example:
-    """Class names are the same in any letter case."""
-    rows = list(rows)
-    names = [name.strip().casefold() for name, _ in rows]
-    corners = np.reshape([corners for _, corners in rows], (-1, 4))
+    """Class names are the same in any letter case, and with any kind of space."""
+    names, values = [], array("d")
+    for name, box in rows:
+        names.append(sys.intern(" ".join(name.casefold().split())))
+        values.extend(box)
+    corners = np.reshape(values, (-1, 4))
     if not (all(names) and (np.abs(corners) < (2 if relative else 1e6)).all()):
         raise InputError(f"{origin}: a box has no class, or lies far outside the picture")
     return Example(image, names, corners, relative)
@@ -62,30 +67,26 @@ def _example(
 
 def _coco(path: Path) -> Iterator[Example]:
     for image, annotations in coco.read(path):
-        boxed = [
-            (category.name, np.reshape(one.bbox, (2, 2)))
-            for category, one in annotations
-            if one.bbox
-        ]
-        yield _example(image, path, [(name, box.cumsum(axis=0)) for name, box in boxed])
+        boxed = ((category.name, one.bbox) for category, one in annotations if one.bbox)
+        yield _example(image, path, ((name, (x, y, x + w, y + h)) for name, (x, y, w, h) in boxed))
 
 
 def _folder(folder: Path) -> Iterator[Example]:
-    files: dict[str, list[Path]] = {}
+    files: dict[str, list[tuple[frozenset[str], Path]]] = {}
+    parts = cache(lambda folder: frozenset(folder.parts))
     images = []
     for count, file in enumerate(folder.rglob("[!.]*.*")):
         if count == MAX_FILES:
             raise InputError(f"{folder}: holds more than {MAX_FILES} files")
-        files.setdefault(file.name.casefold(), []).append(file)
+        files.setdefault(file.name.casefold(), []).append((parts(file.parent), file))
         if file.suffix.lower() in film.SUFFIXES:
             images.append(file)
 
     def nearest(image: Path, names: Iterable[str]) -> Path | None:
         """`train/1.jpg` and `val/1.jpg` each have their own file."""
-        found = (path for name in names for path in files.get(name.casefold(), []))
-        return min(
-            found, key=lambda path: len({*path.parent.parts} ^ {*image.parent.parts}), default=None
-        )
+        own = parts(image.parent)
+        found = [each for name in names for each in files.get(name.casefold(), [])]
+        return min(found, key=lambda each: len(each[0] ^ own))[1] if found else None
 
     owners: dict[Path, Path] = {}
     classes: dict[Path, dict[int, str]] = {}
@@ -104,20 +105,26 @@ def _folder(folder: Path) -> Iterator[Example]:
             raise InputError(f"{folder}: YOLO labels need their names in classes.txt or data.yaml")
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, limit_mb: float) -> str:
     """An empty file is a picture with no defect."""
-    content = read_bytes(path, MAX_LABEL_MB) if path.stat().st_size else b""
+    content = read_bytes(path, limit_mb) if path.stat().st_size else b""
     return content.decode("utf-8-sig", errors="replace")
 
 
-def _numbers(words: Iterable[str]) -> Array:
-    return np.array([float(word.replace(",", ".")) for word in words])
+def _numbers(words: Iterable[str]) -> list[float]:
+    return [float(word.replace(",", ".")) for word in words]
+
+
+class _PlainTree(ElementTree.TreeBuilder):
+    def doctype(self, *_: object) -> None:
+        raise ValueError("it has a DOCTYPE, whose entities could expand without end")
 
 
 def voc(path: Path, image: Path) -> Example:
     corners = [f"bndbox/{name}" for name in ("xmin", "ymin", "xmax", "ymax")]
     try:
-        root = ElementTree.fromstring(read_bytes(path, MAX_LABEL_MB))
+        parser = ElementTree.XMLParser(target=_PlainTree())
+        root = ElementTree.fromstring(read_bytes(path, MAX_LABEL_MB), parser)
         if root.tag != "annotation":
             raise ValueError("it has no <annotation>")
         rows = [
@@ -131,13 +138,12 @@ def voc(path: Path, image: Path) -> Example:
 
 def yolo(path: Path, image: Path, classes: dict[int, str]) -> Example:
     rows = []
-    for number, line in enumerate(_text(path).splitlines(), 1):
+    for number, line in enumerate(_text(path, MAX_LABEL_MB).splitlines(), 1):
         if line.strip():
             try:
-                index, x, y, width, height = _numbers(line.split()).tolist()
-                middle, half = np.array([x, y]), np.array([width, height]) / 2
-                with np.errstate(all="ignore"):
-                    rows.append((classes[index], np.r_[middle - half, middle + half]))
+                index, x, y, width, height = _numbers(line.split())
+                corners = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
+                rows.append((classes[index], corners))  # type: ignore[index]  # 1.0 finds 1
             except (ValueError, KeyError):
                 expected = "a listed class's number, then x, y, width and height"
                 raise InputError(f"{path}, line {number}: expected {expected}") from None
@@ -145,12 +151,13 @@ def yolo(path: Path, image: Path, classes: dict[int, str]) -> Example:
 
 
 def _classes(path: Path) -> dict[int, str]:
+    text = _text(path, MAX_CLASS_LIST_MB)
     if path.suffix.lower() != ".yaml":
-        return dict(enumerate(filter(str.strip, _text(path).splitlines())))
+        return dict(enumerate(filter(str.strip, text.splitlines())))
     import yaml
 
     with suppress(yaml.YAMLError, LookupError, TypeError, ValueError, RecursionError):
-        names = yaml.load(_text(path), yaml.BaseLoader)["names"]
+        names = yaml.load(text, yaml.BaseLoader)["names"]
         listed = names.items() if isinstance(names, dict) else enumerate(names)
         if not isinstance(names, str):
             return {int(index): name for index, name in listed if isinstance(name, str)}

@@ -58,6 +58,10 @@ def _diconde(path: Path) -> tuple[Image, float | None]:
 
     try:
         with warnings.catch_warnings(action="ignore"):  # about tags that are not used here
+            meta = pydicom.filereader.read_file_meta_info(path)
+            # pydicom would inflate all of it, to any size, before the first tag could be checked.
+            if meta.get("TransferSyntaxUID") == pydicom.uid.DeflatedExplicitVRLittleEndian:
+                raise InputError(f"{path}: deflated as a whole; export it uncompressed")
             tags = pydicom.dcmread(path, stop_before_pixels=True)
             _check_size(path, tags.Rows, tags.Columns, int(tags.get("NumberOfFrames") or 1))
             if tags.SamplesPerPixel != 1 or tags.BitsAllocated not in (8, 16):

@@ -2,22 +2,27 @@
 
 import csv
 import re
+from collections import Counter
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from weldgauge.errors import InputError
+from weldgauge.files import MAX_FILES
 from weldgauge.lab.xray.boxes import Example
 from weldgauge.spectrum.table import text_of
 
 MAX_INDEX_MB = 20
+MAX_INDEX_LINE_CHARS = 10_000
 _SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _COLUMNS = {"file": "image", "filename": "image", "clip": "group", "weld": "group"}
+_WANTED = "image", "group", "split"
+_TITLE_LINES = 100
 _VALIDATION = 0.12
 
 
 def split(examples: list[Example], source: Path, index: Path | None) -> dict[str, list[Example]]:
-    """`train`, `val` and `test`. Where nothing is marked `val`, whole groups of `train` become it."""
+    """`train`, `val` and `test`. With nothing marked `val`, whole groups of `train` become it."""
     folder = source if source.is_dir() else source.parent
     if index is None and (folder / "index.csv").exists():
         index = folder / "index.csv"
@@ -39,7 +44,7 @@ def split(examples: list[Example], source: Path, index: Path | None) -> dict[str
         name = row.get("split") or next(iter(parts), "train")
         if name not in _SPLITS:
             raise InputError(f"{index}: a split is train, val or test, not {name!r}")
-        group = row.get("group") or f"{stem} ({_SPLITS[name]})"
+        group = " ".join(row.get("group", "").split()) or f"{stem} ({_SPLITS[name]})"
         groups[_SPLITS[name]].setdefault(group, []).append(each)
     for group in groups["train"].keys() & {*groups["val"], *groups["test"]}:
         raise InputError(f"{index}: {group!r} is both trained on and held out")
@@ -52,8 +57,11 @@ def _hold_out(groups: dict[str, list[Example]]) -> dict[str, list[Example]]:
     """Takes out groups whose classes each stay in two other groups or more."""
     wanted, held = _VALIDATION * sum(map(len, groups.values())), {}
     classes = {name: {n for each in group for n in each.names} for name, group in groups.items()}
-    for name in np.random.default_rng(0).permutation(sorted(groups)):
-        if all(sum(each in classes[other] for other in groups) > 2 for each in classes[name]):
+    left = Counter(each for found in classes.values() for each in found)
+    names = sorted(groups)
+    for name in (names[at] for at in np.random.default_rng(0).permutation(len(names))):
+        if all(left[each] > 2 for each in classes[name]):
+            left.subtract(classes[name])
             held[name] = groups.pop(name)
             if (wanted := wanted - len(held[name])) <= 0:
                 break
@@ -62,19 +70,26 @@ def _hold_out(groups: dict[str, list[Example]]) -> dict[str, list[Example]]:
 
 def read_index(path: Path) -> dict[str, dict[str, str]]:
     """Each row by its image's name, all in lower case."""
-    lines = text_of(path, MAX_INDEX_MB).casefold().splitlines()
-    for number, line in enumerate(lines):
+    most = _TITLE_LINES + MAX_FILES
+    lines = re.split(r"[\r\n]+", text_of(path, MAX_INDEX_MB).casefold(), maxsplit=most)
+    if len(lines) > most:
+        raise InputError(f"{path}: lists more than {MAX_FILES} images")
+    if max(map(len, lines)) > MAX_INDEX_LINE_CHARS:
+        raise InputError(f"{path}: a line has more than {MAX_INDEX_LINE_CHARS} characters")
+    for number, line in enumerate(lines[:_TITLE_LINES]):
         header = [
             _COLUMNS.get(word := cell.strip('" '), word) for cell in re.split("[,;\t|]", line)
         ]
         if "image" in header and {"group", "split"} & {*header}:
             separator = max(",;\t|", key=line.count)
+            columns = {name: at for at, name in enumerate(header) if name in _WANTED}
+            cells = csv.reader(lines[number + 1 :], delimiter=separator, skipinitialspace=True)
+            rows = (
+                {name: row[at].strip() for name, at in columns.items() if at < len(row)}
+                for row in cells
+            )
             try:
-                cells = list(
-                    csv.reader(lines[number + 1 :], delimiter=separator, skipinitialspace=True)
-                )
+                return {PureWindowsPath(row["image"]).name: row for row in rows if row.get("image")}
             except csv.Error as error:
                 raise InputError(f"{path}: not a table: {error}") from None
-            rows = [dict(zip(header, map(str.strip, row), strict=False)) for row in cells]
-            return {PureWindowsPath(row["image"]).name: row for row in rows if row.get("image")}
     raise InputError(f"{path}: expected a column `image`, and `group` or `split`, in UTF-8")

@@ -1,6 +1,7 @@
 """A taught model, and its file: plain arrays in NumPy's npz format."""
 
 import io
+import re
 import zipfile
 import zlib
 from dataclasses import dataclass, fields
@@ -17,7 +18,13 @@ from weldgauge.pool.taught.shape import LANDMARKS
 # A model holds for the features it was taught with: a change to features.py is a new version.
 VERSION = 1
 MAX_MODEL_MB = 20
+MAX_WINDOW = 25
 _VERSION_KEY = "weldgauge_pool_model"
+_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '([<>|][fiu][1248])', 'fortran_order': (False|True), "
+    rb"'shape': \(([\d, ]{0,40})\), \} *\n",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -55,13 +62,9 @@ def load(path: Path) -> Model:
             if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_MB * 1e6:
                 raise InputError(f"{path}: too large unpacked; the limit is {MAX_MODEL_MB} MB")
 
-            def array(name: str) -> Array:
-                with archive.open(f"{name}.npy") as member:
-                    return np.lib.format.read_array(member).astype(float, casting="same_kind")
-
-            if (version := array(_VERSION_KEY).item()) > VERSION:
+            if (version := _array(archive, _VERSION_KEY).item()) > VERSION:
                 raise InputError(f"{path}: a version {version:g} model needs a newer weldgauge")
-            model = Model(*(array(field.name) for field in fields(Model)))
+            model = Model(*(_array(archive, field.name) for field in fields(Model)))
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -70,12 +73,28 @@ def load(path: Path) -> Model:
         TypeError,
         EOFError,
         RuntimeError,
-        MemoryError,
+        OverflowError,
     ):
         model = None
     if model is None or not _is_whole(model):
         raise InputError(f"{path}: damaged, or not a model from `weldgauge teach`")
     return model
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Array:
+    """NumPy's own reader takes the header for Python, and believes the size that it declares."""
+    member = archive.getinfo(f"{name}.npy")
+    # Only these two are unpacked no further than is asked.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("an unknown compression")
+    with archive.open(member) as file:
+        content = file.read(member.file_size)
+    if not (header := _HEADER.match(content)):
+        raise ValueError("not an array of numbers")
+    shape = [int(side) for side in header[3].replace(b",", b" ").split()]
+    flat = np.frombuffer(content, header[1].decode(), offset=header.end())
+    with np.errstate(invalid="ignore"):
+        return flat.astype(float).reshape(shape, order="F" if header[2] == b"True" else "C")
 
 
 def _is_whole(model: Model) -> bool:
@@ -94,6 +113,6 @@ def _is_whole(model: Model) -> bool:
     return (
         all(a.shape == shapes[name] and (np.abs(a) < 1e6).all() for name, a in vars(model).items())
         and len(window) == 2
-        and all(side % 2 for side in window)
+        and all(side % 2 and side <= MAX_WINDOW for side in window)
         and bool(model.width_px >= 10 and np.abs(model.mean).max() < 50 * WIDTH_PX)
     )

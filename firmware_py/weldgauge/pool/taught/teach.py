@@ -11,13 +11,12 @@ from weldgauge.kernels import curve
 from weldgauge.pool import geometry, picture
 from weldgauge.pool.taught import augment, features
 from weldgauge.pool.taught.features import COARSE, WIDTH_PX
-from weldgauge.pool.taught.model import Model
+from weldgauge.pool.taught.model import MAX_WINDOW, Model
 from weldgauge.pool.taught.shape import LANDMARKS, landmarks, outline_through
 
 COPIES = 640
 _STARTS = 5
 _DESCENT_RIDGE = 8.0
-_MAX_WINDOW = 25
 
 
 class Example(NamedTuple):
@@ -89,7 +88,7 @@ class Teacher:
     ) -> tuple[Array, Array]:
         """A filter that answers 1 on the pool's centre, and 0 beside it and all over the frame."""
         sides = (np.ptp(mean, axis=0)[::-1] + 0.8 * WIDTH_PX) / COARSE
-        window = (*(min(int(side) | 1, _MAX_WINDOW) for side in sides), 2)
+        window = (*(min(int(side) | 1, MAX_WINDOW) for side in sides), 2)
         patches, answers, centred = [], [], []
         for index, seen in enumerate(originals + copies):
             size = np.array(seen.coarse.shape[::-1])
