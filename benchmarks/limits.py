@@ -54,6 +54,7 @@ def attempt(work: Callable[[], object], cap_mb: int = CAP_MB) -> Outcome:
     if (child := os.fork()) == 0:
         try:
             ctypes.CDLL(None).malloc_trim(0)  # or the parent's spare memory would hide some
+            Path("/proc/self/clear_refs").write_text("5")  # its peak starts from here
             resource.setrlimit(
                 resource.RLIMIT_AS, (int(1e6 * (_status_mb("VmSize") + cap_mb)),) * 2
             )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import scaling_inputs as inputs
 from benchmarks.child import WELDGAUGE, Cost, cost_of
-from benchmarks.common import RIGS, header, row
+from benchmarks.common import DATA, RIGS, header, row
 from weldgauge.devices.footage import Footage
 
 # FFmpeg's decoder alone, and OpenCV's usual loop, which also converts to BGR.
@@ -111,6 +111,9 @@ def others(folder: Path) -> None:
 
 def main() -> None:
     print(f"`weldgauge --help`: {_cost(WELDGAUGE, '--help', repeats=5).cpu_s:.2f} s")
+    picture = next((DATA / "pool/gmaw-vertical/check").glob("*.png"))
+    start_s = _cost(WELDGAUGE, "measure", picture, "--travel", "down", repeats=5).cpu_s
+    print(f"`weldgauge measure` on one picture: {start_s:.2f} s")
     with tempfile.TemporaryDirectory() as scratch:
         for table in (decoding, footage, spectra, others):
             table(Path(scratch))
