@@ -13,6 +13,7 @@ from weldgauge.codes import SpectrumReason
 from weldgauge.errors import InputError
 from weldgauge.lab.xray import boxes, splits
 from weldgauge.pool.taught import model
+from weldgauge.spectrum import reference
 from weldgauge.spectrum.data import Spectrum
 from weldgauge.spectrum.gauge import SpectrumGauge
 
@@ -27,6 +28,12 @@ def test_seeds_are_read_and_their_mutants_read_or_refused(target, tmp_path):
 def test_a_spectrum_of_two_pixels_shows_no_arc():
     reading = SpectrumGauge(None)(Spectrum(np.array([400.0, 401]), np.array([1.0, 9]), 0))
     assert reading.reason is SpectrumReason.NO_ARC
+
+
+def test_bands_with_an_empty_dark_spectrum_are_damaged():
+    curve, axis = reference.Curve([0], [[2]], [[0.1]]), list(range(500, 540))
+    with pytest.raises(ValueError, match="does not fit the wavelengths"):
+        reference.Reference([(520, 2)], curve, None, 0, None, axis, [100] * 40, [])
 
 
 def npy(descr="<f4", shape="()", content=b"\0\0\x80\x3f", end="}"):
