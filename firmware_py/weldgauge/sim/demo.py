@@ -30,18 +30,31 @@ RECIPE = Recipe(
         current_a=Limit(low=195, high=245),
     ),
 )
-_LEAD_S, _WELD_S, _CYCLE_S = 0.3, 12, 14
+_LEAD_S, _WELD_S, CYCLE_S = 0.3, 12, 14
 _FAULTS: list[Fault | None] = [None, "narrow", None, None, "gas cut", None, "off centre", "spatter"]
 
 
 def programme(time_s: float) -> Programme:
-    count = int(time_s // _CYCLE_S)
+    count = int(time_s // CYCLE_S)
     fault = _FAULTS[count % len(_FAULTS)]
-    return Programme(count * _CYCLE_S + _LEAD_S, _WELD_S, weave_hz=1, fault=fault, fault_s=(5, 8))
+    return Programme(count * CYCLE_S + _LEAD_S, _WELD_S, weave_hz=1, fault=fault, fault_s=(5, 8))
 
 
 def weld(time_s: float) -> Weld:
     return programme(time_s).weld(time_s)
+
+
+def plc(time_s: float, scan: int, held_id: int, acknowledged: int) -> Inputs:
+    """It arms round each weld, and takes each result as the next weld is about to begin."""
+    count, into_s = divmod(time_s, CYCLE_S)
+    part, seam = divmod(int(count), 2)
+    return Inputs(
+        heartbeat=scan % 65536,
+        arm=0.2 < into_s < _LEAD_S + _WELD_S + 0.3,
+        acknowledge=held_id if held_id and into_s < 0.2 else acknowledged,
+        identity=Identity(RECIPE.job, f"DEMO-{part + 1:04}", seam + 1, 1, 2),
+        process=programme(time_s).process(time_s),
+    )
 
 
 class Cell:
@@ -68,17 +81,7 @@ class Cell:
             )
 
     def plc(self, held_id: int, acknowledged: int) -> Inputs:
-        """It arms round each weld, and takes each result as the next weld is about to begin."""
-        now_s = self._now_s()
-        count, into_s = divmod(now_s, _CYCLE_S)
-        part, seam = divmod(int(count), 2)
-        return Inputs(
-            heartbeat=next(self._heartbeat) % 65536,
-            arm=0.2 < into_s < _LEAD_S + _WELD_S + 0.3,
-            acknowledge=held_id if held_id and into_s < 0.2 else acknowledged,
-            identity=Identity(RECIPE.job, f"DEMO-{part + 1:04}", seam + 1, 1, 2),
-            process=programme(now_s).process(now_s),
-        )
+        return plc(self._now_s(), next(self._heartbeat), held_id, acknowledged)
 
 
 def taught_bands(pulse_hz: float = 0.0, seconds: float = 8.0) -> reference.Reference:

@@ -26,7 +26,7 @@ class Programme:
     """From when to when, after the start."""
 
     def weld(self, time_s: float) -> Weld:
-        age_s, fault = time_s - self.start_s, self._fault_at(time_s)
+        age_s, fault = time_s - self.start_s, self.fault_at(time_s)
         width = 1 + 0.012 * math.sin(0.9 * time_s) + 0.006 * math.sin(3.1 * time_s)
         # A pool follows slow pulses, and is too sluggish for fast ones.
         if self.pulse_hz:
@@ -50,7 +50,7 @@ class Programme:
         )
 
     def arc(self, time_s: float) -> Arc:
-        age_s, fault = time_s - self.start_s, self._fault_at(time_s)
+        age_s, fault = time_s - self.start_s, self.fault_at(time_s)
         gas, current = 2 / 12 if fault == "gas cut" else 1, 0.75 if fault == "low current" else 1
         return Arc(
             time_s, age_s if age_s < self.duration_s else -1, gas, current, pulse_hz=self.pulse_hz
@@ -65,5 +65,5 @@ class Programme:
         current = arc.current * (0.4 if background else 1) * (1 + 0.01 * math.sin(37 * time_s))
         return Process(round(220 * current, 1), round(20 + 5 * current, 2), None, SPEED_MM_S)
 
-    def _fault_at(self, time_s: float) -> Fault | None:
+    def fault_at(self, time_s: float) -> Fault | None:
         return self.fault if self.fault_s[0] <= time_s - self.start_s < self.fault_s[1] else None
