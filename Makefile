@@ -57,8 +57,10 @@ test-installer:
 test-aarch64: install
 	tools/test-aarch64.sh
 
-bench: install
+# All of it takes three hours, most of them training, soaking and fuzzing.
+bench: install $(if $(filter narrow_gap detector,$(or $(ARGS),detector)),.venv/train)
 	$(PIP) scikit-fuzzy scipy mlxtend
+	-$(PIP) atheris==3.0.0
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Rewrites the tables that come from declarations in the source.

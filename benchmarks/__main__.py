@@ -18,7 +18,14 @@ NAMES = [
     "records",
     "sections",
     "radiographs",
-    "viewers",
+    "scaling",
+    "limits",
+    "stores",
+    "load",
+    "soak",
+    "fuzz",
+    "narrow_gap",
+    "detector",
 ]
 
 cv2.setNumThreads(1)

@@ -8,7 +8,7 @@ from pathlib import Path
 # Each loop is named by how the first line of its body starts.
 LOOPS = {
     "_sobel": ["smooth[x + 2] =", "gx, gy ="],
-    "_grey": ["b, g, r ="],
+    "_grey": ["b, g, r =", "u, v ="],
     "_fcm": [
         "low[x] = min(low[x], padded",
         "low[x] = min(low[x], low",

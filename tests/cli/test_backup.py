@@ -173,3 +173,11 @@ def test_both_commands_keep_to_the_size_limit(cli, box, spare, tmp_path, monkeyp
     monkeypatch.setattr(backup, "MAX_SET_UP_MB", 1)
     assert cli("restore", tmp_path / "box.zip", *spare.flags).refused("too large")
     assert cli("backup", tmp_path / "next.zip", *box.flags).refused("too large")
+
+
+def test_a_zip_that_unpacks_in_vast_blocks_is_refused(cli, archive, tmp_path):
+    repacked = tmp_path / "bzip2.zip"
+    with zipfile.ZipFile(archive) as good, zipfile.ZipFile(repacked, "w", zipfile.ZIP_BZIP2) as bad:
+        for name in good.namelist():
+            bad.writestr(name, good.read(name))
+    assert "another method" in cli("restore", repacked, "--data", tmp_path / "new").err

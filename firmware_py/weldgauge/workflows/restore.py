@@ -20,6 +20,8 @@ from weldgauge.records.store import Welds
 from weldgauge.workflows import backup
 from weldgauge.workflows.backup import MANIFEST, SETTINGS, Manifest
 
+_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
+
 
 def restore(archive: Path, config: Path | None, data: Path, *, replace: bool) -> list[str]:
     """Returns lines that say what was done."""
@@ -70,6 +72,9 @@ def _unpack(archive: Path, stage: Path) -> list[str]:
             sizes = {member.filename: member.file_size for member in zip_.infolist()}
             if MANIFEST not in sizes:
                 raise InputError("not a backup; weldgauge backup makes one")
+            # The other methods unpack a whole block before its declared size is heeded.
+            if {member.compress_type for member in zip_.infolist()} - _METHODS:
+                raise InputError("packed with another method than weldgauge backup uses")
             backup.check_sizes(Path("unpacked"), sizes)
             if sum(sizes.values()) > shutil.disk_usage(stage).free:
                 raise InputError(
