@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from queue import SimpleQueue
 from typing import Any
 from wsgiref.types import WSGIApplication
 
@@ -23,6 +24,19 @@ _MAX_REQUEST_BYTES = 64_000
 _THREADS = 8
 
 
+def _set_on_signal(stop: threading.Event) -> None:
+    """A handler must take no lock: the code that it interrupts, even itself, may hold that lock."""
+    caught: SimpleQueue[int] = SimpleQueue()
+
+    def relay() -> None:
+        caught.get()
+        stop.set()
+
+    threading.Thread(target=relay, name="signals", daemon=True).start()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda which, _: caught.put(which))
+
+
 class Front:
     def __init__(
         self,
@@ -32,8 +46,7 @@ class Front:
         """`announce` gets the Modbus TCP and HTTP endpoints. SIGTERM and SIGINT set `stop`."""
         self.stop = threading.Event()
         self._make_page, self._announce = make_page, announce
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: self.stop.set())
+        _set_on_signal(self.stop)
         logging.basicConfig(format="%(asctime)s %(message)s")
         logging.getLogger("weldgauge").setLevel(logging.INFO)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
