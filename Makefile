@@ -5,7 +5,9 @@ KERNELS := setup.py $(wildcard ext/*)
 
 .PHONY: install demo test lint test-checked test-train test-install test-installer test-aarch64 bench docs clean
 
-install: .venv/built
+# A second make, since this one has already seen the stamp missing and would compile twice.
+install: .venv/installed
+	@$(MAKE) --silent .venv/built
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -15,7 +17,7 @@ install: .venv/built
 	touch $@ .venv/built
 
 # An editable install would go on running the old binary after a kernel is edited.
-.venv/built: $(KERNELS) | .venv/installed
+.venv/built: $(KERNELS)
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
