@@ -2,7 +2,7 @@
 # Installs this checkout as a service, or upgrades to it. Settings and data are kept.
 set -euo pipefail
 umask 022
-usage="usage: sudo $0 [none | picamera gpio gige usb-spectrometer mqtt]"
+usage="usage: sudo $0 [none | picamera gpio gige usb-spectrometer mqtt lab]"
 source=$(cd "$(dirname "$0")/.." && pwd)
 home=/opt/weldgauge
 
@@ -19,7 +19,7 @@ for extra in "${wanted[@]}"; do
         picamera) packages+=(python3-picamera2); continue ;; # it must match the system's libcamera
         gige) packages+=(gir1.2-aravis-0.8 libgirepository1.0-dev libcairo2-dev pkg-config) ;;
         usb-spectrometer) packages+=(libusb-1.0-0) ;;
-        gpio | mqtt) ;;
+        gpio | mqtt | lab) ;;
         *) refuse "no extra is called '$extra'; $usage" ;;
     esac
     extras+=${extras:+,}$extra
