@@ -8,7 +8,7 @@ import numpy as np
 
 from weldgauge.arrays import Array
 
-STX, ETX, ACK, NAK = b"\x02", b"\x03", b"\x06", b"\x15"
+STX, ACK, NAK = b"\x02", b"\x06", b"\x15"
 BAUD_CODES = {2400: 0, 4800: 1, 9600: 2, 19200: 3, 38400: 4, 57600: 5, 115200: 6}
 POWER_UP_BAUD = 9600
 PIXELS = 2048

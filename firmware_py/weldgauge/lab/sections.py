@@ -99,15 +99,15 @@ def multi_pass(
     rows, caption = [], [f"{path.name} ({source} key points, groove {groove_mm:g} mm)"]
     if not found:
         nothing = single.Dimensions(reasons=dict.fromkeys(passes.COLUMNS, "no passes are found"))
-        rows.append({"source": source, "pass": None, **_row(nothing, passes.COLUMNS)})
+        rows.append({"pass": None, **_row(nothing, passes.COLUMNS), "source": source})
         caption += _words(nothing, passes.COLUMNS)
     for number, one in enumerate(found, 1):
-        row = {"source": source, "pass": number, **_row(one, passes.COLUMNS)}
+        row = {"pass": number, **_row(one, passes.COLUMNS)}
         row["unfused_wall"] = " ".join(one.unfused)
         for side, parabola, r2 in zip(passes.SIDES, one.parabolas, one.r2, strict=True):
             terms = zip(("a", "b", "c", "r2"), (*parabola, r2), strict=True)
             row |= {f"{side}_{name}": round(float(value), 5) for name, value in terms}
-        rows.append(row)
+        rows.append(row | {"source": source})
         caption.append(f"pass {number}: {'; '.join(_words(one, passes.COLUMNS))}")
         if one.unfused:
             caption.append(f"    suspected lack of sidewall fusion: {' and '.join(one.unfused)}")
