@@ -22,7 +22,9 @@ def agreement(exported, model, examples):
     original = dataclasses.replace(exported, run=model.run)
     same, marks, box_px, score = 0, 0, 0.0, 0.0
     for example in examples:
-        ours, theirs = (each(*scores.opened(example)) for each in (exported, original))
+        ours, theirs = (
+            each(*scores.opened(example, exported.notes.voids)) for each in (exported, original)
+        )
         if [mark.label for mark in ours] == [mark.label for mark in theirs]:
             same, marks = same + 1, marks + len(ours)
             for a, b in zip(ours, theirs, strict=True):

@@ -97,7 +97,7 @@ def test_a_weld_that_is_not_found_can_be_given(detect, tmp_path):
 
 def test_a_model_searches_all_of_a_picture_with_no_weld(detect, tmp_path, monkeypatch):
     class Detector:
-        notes = SimpleNamespace(classes=["slag"])
+        notes = SimpleNamespace(classes=["slag"], voids="bright")
 
         def __init__(self, path, min_score):
             self.score = min_score

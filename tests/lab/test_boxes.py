@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from weldgauge.errors import InputError
-from weldgauge.lab.xray import boxes, detector, scores, splits
+from weldgauge.lab.xray import band, boxes, detector, film, scores, splits
 from weldgauge.lab.xray.prepare import Preparation
 
 
@@ -95,3 +95,12 @@ def test_scores_are_by_class(tmp_path):
     result = scores.score(bright_spots(), [boxes.Example(path, ["pore", "crack"], corners)])
     assert result.ap50 == pytest.approx({"crack": 0, "pore": 1})
     assert result.map50 == pytest.approx(0.5)
+
+
+def test_a_likely_polarity_tips_only_a_close_call(data):
+    images = data / "radiograph" / "steel-pipe" / "images"
+    groove, plain = (
+        film.read(images / f"{n}.jpg").pixels for n in ("broken-arc2-083", "air-hole1-13")
+    )
+    assert band.find(groove, likely="bright").voids == "bright"
+    assert band.find(~plain, likely="bright").voids == "dark"

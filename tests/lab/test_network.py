@@ -29,9 +29,9 @@ def test_version_1_opens(tmp_path):
     section = model(tmp_path / "a.onnx", '{"format": "weldgauge-section-model", "version": 1}')
     assert heatmaps.load(section)(np.ones(2, np.float32))[0].tolist() == [1, 1]
     notes = """{"format": "weldgauge-xray-model", "version": 1, "classes": ["pore"],
-        "preparation": {"equalise": "plain", "denoise": "none"}}"""
+        "voids": "dark", "preparation": {"equalise": "plain", "denoise": "none"}}"""
     xray = detector.load(model(tmp_path / "b.onnx", notes))
-    assert xray.notes == detector.Notes(["pore"], Preparation("plain", "none"))
+    assert xray.notes == detector.Notes(["pore"], Preparation("plain", "none"), "dark")
     with pytest.raises(InputError, match="xray train"):
         detector.load(section)
 

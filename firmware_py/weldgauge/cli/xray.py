@@ -86,7 +86,8 @@ def detect(
         from weldgauge.lab.xray.detector import load
 
         detector = load(model, least)
-        search, labels = Search(voids, given, scale, detector), tuple(detector.notes.classes)
+        search = Search(voids, given, scale, detector, likely=detector.notes.voids)
+        labels = tuple(detector.notes.classes)
         method = f"model with SHA-256 {digest(model)}"
     else:
         score = indications.MIN_SCORE if least is None else least

@@ -26,10 +26,10 @@ def train(
     steps: options.Steps = 3000,
     equalise: Annotated[
         Literal["adaptive", "plain", "none"], Option(case_sensitive=False)
-    ] = "adaptive",
+    ] = "none",
     denoise: Annotated[
         Literal["median", "gaussian", "subtract", "none"], Option(case_sensitive=False)
-    ] = "median",
+    ] = "none",
     json: options.Json = False,
 ) -> None:
     """Train Faster R-CNN on your own labelled radiographs. Run it again to resume."""

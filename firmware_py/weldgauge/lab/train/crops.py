@@ -10,6 +10,7 @@ import numpy as np
 
 from weldgauge.arrays import Array
 from weldgauge.lab.xray import detector, scores
+from weldgauge.lab.xray.band import Voids
 from weldgauge.lab.xray.boxes import Example
 
 SIDE_PX = 256
@@ -23,13 +24,16 @@ class Crops:
     def __init__(self, examples: Iterable[Example], notes: detector.Notes, folder: Path) -> None:
         self._folder, digest = folder, hashlib.sha256(repr(notes).encode())
         self._pictures: list[tuple[Array, Array]] = []
+        dark = 0
         for index, example in enumerate(examples):
             pixels, band = scores.opened(example)
+            dark += bool(band and band.voids == "dark")
             for shrink, seen in detector.views(pixels, band, notes.preparation).items():
                 np.save(folder / f"{index}-{shrink}.npy", seen)
             numbers = np.array([notes.classes.index(name) + 1 for name in example.names], int)
             self._pictures.append((example.boxes(pixels.shape), numbers))
             digest.update(b"".join(each.tobytes() for each in (seen, *self._pictures[-1])))
+        self.voids: Voids = "dark" if 2 * dark > len(self._pictures) else "bright"
         self.digest = digest.hexdigest()
         self._defects = [
             (index, box, number)
@@ -43,11 +47,12 @@ class Crops:
     def draw(self, random: np.random.Generator) -> tuple[Array, Array, Array]:
         """A picture, its boxes and their class numbers."""
         index, box, _ = self._defects[random.choice(len(self._defects), p=self._chances)]
-        length = max(box[2:] - box[:2])
+        # Pores are much alike in size, and other defects are not.
+        small = max(box[2:] - box[:2]) < _COMPACT_PX / 2
+        zoom = np.exp(random.uniform(-0.2, 0.2) if small else random.uniform(-0.8, 0.4))
+        length = zoom * max(box[2:] - box[:2])
         looks = [
-            look
-            for look, (low, high) in detector.LOOKS.items()
-            if low * 0.8 <= length <= high * 1.5
+            n for n, (low, high) in detector.LOOKS.items() if low * 0.6 <= length <= high * 1.5
         ]
         if anywhere := random.random() < _ANYWHERE:
             index, looks = int(random.integers(len(self._pictures))), list(detector.LOOKS)
@@ -61,7 +66,7 @@ class Crops:
         # A long defect's box says nothing of how it lies inside, so it only takes quarter turns.
         compact = (boxes[:, 2:] - boxes[:, :2] < _COMPACT_PX).all()
         degrees = 90 * random.integers(4) + (random.uniform(-45, 45) if compact else 0)
-        turn = cv2.getRotationMatrix2D((0, 0), degrees, np.exp(random.uniform(-0.3, 0.3)))[:, :2]
+        turn = cv2.getRotationMatrix2D((0, 0), degrees, zoom)[:, :2]
         turn = turn * [random.choice([-1, 1]), np.exp(random.uniform(-0.2, 0.2))]
         room = max(SIDE_PX - length / shrink, 64) / 2
         shift = SIDE_PX / 2 + random.uniform(-room, room, 2) - turn @ centre
@@ -83,8 +88,13 @@ def _exposed(picture: Array, random: np.random.Generator) -> Array:
     picture = picture.astype(np.float32)
     if random.random() < 0.3:
         picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 1.5))
-    picture = (picture - picture.mean()) * np.exp(random.uniform(-0.6, 0.6)) + picture.mean()
+    picture = (picture - picture.mean()) * np.exp(random.uniform(-0.9, 0.5)) + picture.mean()
+    for at in random.integers(SIDE_PX, size=(random.integers(6), 2)).tolist():
+        # A detector's dead pixels are no pores.
+        cv2.circle(picture, at, 1, float(picture[at[1], at[0]] + random.normal(0, 40)), cv2.FILLED)
     grain = cv2.GaussianBlur(
         random.standard_normal(picture.shape, np.float32), (0, 0), random.uniform(0.3, 1.5)
     )
-    return np.asarray(picture + random.normal(0, 20) + grain * random.uniform(0, 4), np.float32)
+    return np.asarray(
+        picture + random.normal(0, 20) + grain * random.uniform(0, 2.5) / grain.std(), np.float32
+    )

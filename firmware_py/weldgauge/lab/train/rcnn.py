@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import timm
 import torch
+from msgspec.structs import replace
+from torch.nn import functional
 from torchvision.models.detection import faster_rcnn
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.ops import FeaturePyramidNetwork, MultiScaleRoIAlign
@@ -28,13 +30,17 @@ class _Backbone(torch.nn.Module):
         super().__init__()
         try:
             self.body = timm.create_model(
-                _RESNET, pretrained, in_chans=1, features_only=True, out_indices=(1, 2, 3, 4)
+                _RESNET, pretrained, in_chans=2, features_only=True, out_indices=(1, 2, 3, 4)
             )
         except OSError:
             raise InputError(f"cannot download timm/{_RESNET} from Hugging Face") from None
         self.pyramid = FeaturePyramidNetwork(self.body.feature_info.channels(), _WIDTH)
 
     def forward(self, picture: torch.Tensor) -> dict[str, torch.Tensor]:
+        # A pore is a few grey levels deep, and would be lost beside the weld's own outline.
+        background = functional.avg_pool2d(picture, 24, 8, 8, count_include_pad=False)
+        detail = picture - functional.interpolate(background, scale_factor=8.0, mode="bilinear")
+        picture = torch.cat([picture / 2, 2 * torch.tanh(3 * detail)], dim=1)
         with loop.fast(self.training):
             levels = self.pyramid(dict(zip(_LEVELS, self.body(picture), strict=True)))
         return {name: level.float() for name, level in levels.items()}
@@ -90,5 +96,5 @@ def train(examples: Iterable[Example], notes: detector.Notes, run: loop.Run) -> 
         loop.fit(model, loss, 6e-4, run, pieces.digest)
         # Tracing follows the path that a real picture takes.
         example = torch.from_numpy(pieces.draw(np.random.default_rng(0))[0])
-    loop.export(model, example, run, detector.KIND, notes)
+    loop.export(model, example, run, detector.KIND, replace(notes, voids=pieces.voids))
     return model

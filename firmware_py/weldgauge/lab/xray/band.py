@@ -85,11 +85,12 @@ class Band:
         return strip
 
 
-def find(pixels: Image, voids: Voids | None = None) -> Band:
+def find(pixels: Image, voids: Voids | None = None, likely: Voids | None = None) -> Band:
     """A weld is thicker than its plate, so voids are dark where it is bright, and the reverse."""
     if max(pixels.shape) < _LEAST_PX:  # in a close-up, the defect itself would pass for the weld
         raise NoBand(f"no weld found: that takes a picture {_LEAST_PX} pixels long")
-    found = ridge.strongest(pixels, {None: None, "dark": 1, "bright": -1}[voids])
+    signs = {None: None, "dark": 1, "bright": -1}
+    found = ridge.strongest(pixels, signs[voids], signs[likely])
     axes, size = ridge.axes(found.degrees), np.array(pixels.shape[::-1])
     along = (size * [[0, 0], [0, 1], [1, 0], [1, 1]] - 0.5) @ axes[0]
     across = (size - 1) / 2 @ axes[1] + found.offset

@@ -16,9 +16,9 @@ import numpy as np
 from weldgauge.arrays import Array, Image
 from weldgauge.errors import InputError
 from weldgauge.lab.network import Network
-from weldgauge.lab.xray.band import Band
+from weldgauge.lab.xray.band import Band, Voids
 from weldgauge.lab.xray.marks import Mark
-from weldgauge.lab.xray.prepare import Preparation, prepare
+from weldgauge.lab.xray.prepare import Preparation, bright_voids, prepare
 
 KIND = "weldgauge-xray-model"
 LOOKS = {1: (0, 128), 3: (80, np.inf)}
@@ -34,6 +34,8 @@ Run = Callable[[Array], list[Array]]
 class Notes(msgspec.Struct):
     classes: list[str]
     preparation: Preparation
+    voids: Voids = "bright"
+    """How they looked in most of the pictures that it learnt from."""
 
 
 def load(path: Path, min_score: float | None = None) -> "Detector":
@@ -86,7 +88,7 @@ class Detector:
 
 def views(pixels: Image, band: Band | None, preparation: Preparation) -> dict[int, Image]:
     """What each look sees. Voids are always bright, so one model serves films and screens."""
-    seen = prepare(255 - pixels if band and band.voids == "dark" else pixels, preparation)
+    seen = prepare(bright_voids(pixels, band.voids if band else None), preparation)
     return {
         shrink: cv2.resize(seen, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
         for shrink in LOOKS

@@ -20,6 +20,10 @@ class Preparation(msgspec.Struct, frozen=True):
     denoise: Denoise = "median"
 
 
+def bright_voids(picture: Image, voids: str | None) -> Image:
+    return ~picture if voids == "dark" else picture
+
+
 def prepare(picture: Image, how: Preparation) -> Image:
     """From 8 bits to 8 bits."""
     if how.equalise == "adaptive":

@@ -33,11 +33,11 @@ def axes(degrees: float) -> Array:
     return np.array([[cos, sin], [-sin, cos]])
 
 
-def strongest(pixels: Image, sign: int | None) -> Ridge:
-    """In the picture's pixels."""
+def strongest(pixels: Image, sign: int | None, likely: int | None = None) -> Ridge:
+    """In the picture's pixels. A strip of the `likely` sign counts double."""
     grey = shrunk(pixels, max(min(pixels.shape) // 400, 1))
     slopes = _slopes(grey)
-    odds = {sign: 1.0} if sign else _odds(grey)
+    odds = {sign: 1.0} if sign else {likely: 2.0, -likely: 1.0} if likely else _odds(grey)
     best = max(_at_angle(slopes, degrees, odds) for degrees in range(0, 180, 3))
     # A large defect can tilt the strongest strip, but the toes are sharpest only when it is true.
     turned = (_at_angle(slopes, best.degrees + turn, {best.sign: 1}) for turn in range(-7, 8))

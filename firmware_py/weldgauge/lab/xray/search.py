@@ -9,7 +9,7 @@ from weldgauge.errors import InputError
 from weldgauge.lab.xray import band, film, indications
 from weldgauge.lab.xray.band import Band, NoBand, Voids
 from weldgauge.lab.xray.marks import Mark
-from weldgauge.lab.xray.prepare import Preparation, prepare
+from weldgauge.lab.xray.prepare import Preparation, bright_voids, prepare
 from weldgauge.records.radiographs import Indication, tally
 
 UNPREPARED = Preparation("none", "none")
@@ -44,6 +44,8 @@ class Search:
     detector: Callable[[Image, Band | None], list[Mark]] | None = None
     preparation: Preparation = UNPREPARED
     min_score: float = indications.MIN_SCORE
+    likely: Voids | None = None
+    """How voids looked in the pictures that the detector learnt from."""
 
     def __call__(self, path: Path) -> tuple[Result, Image | None]:
         """With the picture as shown, if it could be read. A bad file raises nothing."""
@@ -65,13 +67,12 @@ class Search:
 
     def _marks(self, picture: film.Film) -> tuple[Band | None, list[Mark]]:
         try:
-            weld = self.weld or band.find(picture.pixels, self.voids)
+            weld = self.weld or band.find(picture.pixels, self.voids, self.likely)
         except NoBand:
             if self.detector is None:
                 raise
-            # Without a band to say otherwise, a detector takes voids to be bright.
             return None, self.detector(
-                ~picture.pixels if self.voids == "dark" else picture.pixels, None
+                bright_voids(picture.pixels, self.voids or self.likely), None
             )
         if not weld.touches((0, 0, picture.pixels.shape[1], len(picture.pixels))):
             raise NoBand("the weld's line lies outside the picture")
