@@ -76,7 +76,9 @@ class Reference(msgspec.Struct, frozen=True):
             if np.min(curve.sigma) < 0 or (np.diff(curve.knots) <= 0).any():
                 raise ValueError("a curve has a negative spread, or knots out of order")
         spectra = (each for each in (self.typical, self.dark) if each is not None)
-        if any(len(each) != len(self.wavelengths_nm) for each in spectra):
+        if not self.wavelengths_nm or any(
+            len(each) != len(self.wavelengths_nm) for each in spectra
+        ):
             raise ValueError("a spectrum does not fit the wavelengths")
         try:
             line_ratios(np.array(self.wavelengths_nm), self.bands)
