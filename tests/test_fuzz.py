@@ -13,7 +13,7 @@ from weldgauge.codes import SpectrumReason
 from weldgauge.errors import InputError
 from weldgauge.lab.xray import boxes, splits
 from weldgauge.pool.taught import model
-from weldgauge.spectrum import reference
+from weldgauge.spectrum import bands, reference
 from weldgauge.spectrum.data import Spectrum
 from weldgauge.spectrum.gauge import SpectrumGauge
 
@@ -103,3 +103,9 @@ def test_a_folder_is_in_natural_order_up_to_its_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILES", len(names) - 1)
     with pytest.raises(InputError, match="more than 7 files"):
         files.files_in(tmp_path, [".png"])
+
+
+def test_a_dip_in_a_flat_spectrum_is_no_line():
+    axis, counts = np.arange(500.0, 540), np.full(40, 100.0)
+    counts[21] = 0
+    assert bands.band_at(axis, counts, 520)[0] == 520

@@ -34,7 +34,7 @@ def band_at(
     peaks = near[(typical[near] >= typical[near - 1]) & (typical[near] > typical[near + 1])]
     around = np.abs(wavelengths_nm - nm) <= max(8, 12 * step_nm)
     floor = np.percentile(typical[around], 25)
-    if not len(peaks) or typical[peaks].max() - floor < 3 * noise_of(typical[around]):
+    if not len(peaks) or typical[peaks].max() - floor <= 3 * noise_of(typical[around]):
         return Band(nm, max(1.0, 3 * step_nm))
     at = int(peaks[typical[peaks].argmax()])
     above = typical > (typical[at] + floor) / 2
