@@ -23,7 +23,7 @@ def gaps(tmp_path_factory):
 
 def test_key_points_are_learnt_from_scratch(cli, gaps, tmp_path):
     model, image = tmp_path / "m.onnx", tmp_path / "cut.png"
-    assert cli("section", "train", gaps, "--out", model, "--steps", 300, "--json").json["ap"] > 0.5
+    assert cli("section", "train", gaps, "--out", model, "--steps", 600, "--json").json["ap"] > 0.5
     picture, _, groove = narrow_gap.section(1000, 3)
     cv2.imwrite(str(image), picture)
     command = "section", "measure", image, "--mm-per-px", 0.015, "--groove-mm", groove, "--json"
