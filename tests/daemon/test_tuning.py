@@ -12,8 +12,8 @@ def test_the_page_and_the_records_give_way_to_measuring(daemon):
     until(lambda: box.status()["frames"])
     threads = [int(task.name) for task in Path(f"/proc/{box.process.pid}/task").iterdir()]
     niceness = [os.getpriority(os.PRIO_PROCESS, thread) - os.nice(0) for thread in threads]
-    # The loop, the two sensors, Modbus, the recipes and the demo's PLC keep their place.
-    assert niceness.count(0) == 6 or os.nice(0) == 19
+    # The loop, both sensors, Modbus, the recipes, the signals and the demo's PLC keep their place.
+    assert niceness.count(0) == 7 or os.nice(0) == 19
     assert os.getpriority(os.PRIO_PROCESS, box.process.pid) == os.nice(0)
 
 
