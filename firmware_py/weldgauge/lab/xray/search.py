@@ -81,9 +81,8 @@ class Search:
         if self.preparation == UNPREPARED:
             return weld, indications.find(picture.deep, weld, self.min_score)
         # The preparations take voids to be bright.
-        flip = 255 * (weld.voids == "dark")
-        grey = prepare(picture.pixels ^ flip, self.preparation) ^ flip
-        return weld, indications.find(grey, weld, self.min_score)
+        grey = prepare(bright_voids(picture.pixels, weld.voids), self.preparation)
+        return weld, indications.find(bright_voids(grey, weld.voids), weld, self.min_score)
 
 
 def _measured(mark: Mark, mm_per_px: float | None) -> Indication:
